@@ -29,7 +29,8 @@ int report_failure(const Failure& failure) {
   switch (failure.fault()) {
     case Fault::usage: return 2;
     case Fault::precheck: return 3;
-    case Fault::blocked: return 5;
+    case Fault::blocked:
+    case Fault::displaced: return 5;
     default: return 1;
   }
 }

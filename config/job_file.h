@@ -43,6 +43,10 @@ struct ForeignOption {
 /// A job file that has been parsed, substituted and checked against the declarations.
 struct JobFile {
   std::string name;
+  /// Of a spread job, the one partition or shard to read. Empty for all.
+  std::string part;
+  /// `spread`
+  bool spread = false;
   /// `job.mode = BATCH`
   bool bounded = false;
   /// Snapshot readers: the source's `parallelism`, or else that of `env`. Zero when neither is set.

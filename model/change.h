@@ -63,6 +63,10 @@ struct Cell {
   [[nodiscard]] std::string_view bytes() const { return {data, size}; }
 };
 
+inline bool is_absent(const Cell& cell) {
+  return cell.kind == CellKind::absent;
+}
+
 /// The bytes of a `text` cell in its column's character set if it is `converted`, else in UTF-8.
 std::string_view stored_bytes(const Cell& cell);
 
@@ -73,6 +77,9 @@ enum class Operation : uint8_t { read, insert, update, remove, truncate, ddl };
 
 /// The operation as records spell it.
 std::string_view name_of(Operation operation);
+inline bool is_statement(Operation operation) {
+  return operation == Operation::ddl || operation == Operation::truncate;
+}
 
 struct SchemaChange;
 

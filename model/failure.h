@@ -18,6 +18,7 @@ enum class Fault : uint8_t {
   usage,        ///< A mistake in the command line or the job file.
   precheck,     ///< The pre-check failed.
   blocked,      ///< Going on would lose or invent data: a person must decide.
+  displaced,    ///< Another process has taken the lane over.
 };
 
 /// The one exception type that crosses folders. Its texts never hold a secret.

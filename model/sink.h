@@ -81,6 +81,10 @@ class Sink {
   virtual void check(const SinkRequest& request, std::span<const TablePtr> tables, Report& report) const = 0;
   /// The mark that `open` would resume from, without fencing anyone.
   [[nodiscard]] virtual Mark peek_mark(const SinkRequest& request) const { return request.stored; }
+  /// Whether it writes on this machine, where no other node could go on.
+  [[nodiscard]] virtual bool is_local() const { return false; }
+  /// What stays here when `job` is deleted, as a sentence. Empty for nothing.
+  [[nodiscard]] virtual std::string remains(const std::string& /*job*/) const { return {}; }
   [[nodiscard]] virtual std::unique_ptr<Mapper> make_mapper() const = 0;
   [[nodiscard]] virtual std::unique_ptr<SinkWriter> open(const SinkRequest& request) const = 0;
 };

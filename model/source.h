@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -28,13 +29,24 @@ class SourceReader {
   virtual void read(Batch& batch) = 0;
 };
 
+/// The weight at which a batch is full. Copies share it, since it follows a rate limit that changes during a run.
+class BatchSize {
+ public:
+  BatchSize(size_t bytes = 0) : bytes_(std::make_shared<std::atomic<size_t>>(bytes)) {}
+
+  operator size_t() const { return bytes_->load(std::memory_order_relaxed); }
+  void set(size_t bytes) const { bytes_->store(bytes, std::memory_order_relaxed); }
+
+ private:
+  std::shared_ptr<std::atomic<size_t>> bytes_;
+};
+
 struct SourceRequest {
   /// Without a position, this is a first start.
   Mark mark;
   /// Which of the job's lanes reads.
   size_t lane_index = 0;
-  /// The weight at which a batch is full.
-  size_t batch_bytes = 0;
+  BatchSize batch_bytes;
   /// Beyond this size an unfinished transaction waits in `spill_folder`.
   size_t spill_bytes = 0;
   std::filesystem::path spill_folder;
@@ -99,6 +111,8 @@ class Source {
   }
   /// Told what a lane's sink has committed since the lane opened its reader. Must not block.
   virtual void note_commit(size_t /*lane_index*/, const MarkUpdate& /*update*/) const {}
+  /// The partitions or shards that a spread job can run by themselves, as they are now. None if it cannot be spread.
+  [[nodiscard]] virtual std::vector<std::string> parts() const { return {}; }
   /// Asks the source, and waits only seconds for it. Without a position, it is that of a job that starts now.
   [[nodiscard]] virtual Headroom headroom(std::string_view position) const = 0;
 };

@@ -15,10 +15,6 @@
 namespace millrace {
 namespace {
 
-bool is_statement(const Change& change) {
-  return change.operation == Operation::ddl || change.operation == Operation::truncate;
-}
-
 Outlet followed_by(const Outlet& outlet, const Layout& layout) {
   const TableFate& destination = layout.destination;
   Outlet next{.table = layout.table,
@@ -94,7 +90,7 @@ void Transformer::apply(ChangeList& list) {
 
 void Transformer::apply_step(Step& step, const Change& change, ChangeList& out) const {
   try {
-    if (is_statement(change)) [[unlikely]] {
+    if (is_statement(change.operation)) [[unlikely]] {
       restate(change, step, out);
     } else {
       step.apply(change, out);

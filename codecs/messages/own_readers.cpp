@@ -14,10 +14,6 @@ Operation operation_named(std::string_view name) {
   refuse_record(name.empty() ? "the record has no `operation`" : "`operation` is none that the format has");
 }
 
-bool is_statement(Operation operation) {
-  return operation == Operation::ddl || operation == Operation::truncate;
-}
-
 bool may_name_statement(std::string_view value) {
   return may_have_member(value, R"("operation")", R"("ddl")") ||
          may_have_member(value, R"("operation")", R"("truncate")");

@@ -14,10 +14,6 @@
 namespace millrace {
 namespace {
 
-bool is_absent(const Cell& cell) {
-  return cell.kind == CellKind::absent;
-}
-
 Failure unlogged_column(const Table& table, size_t column, std::string_view need) {
   return {Fault::blocked,
           table.name.dotted() + ": the source did not log the column " + table.columns[column].name + ", which " +

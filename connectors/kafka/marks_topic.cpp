@@ -142,7 +142,7 @@ FoundMark MarkReader::read_range(int64_t start, int64_t end) {
 
 void require_no_successor(const FoundMark& found, const SinkRequest& request, uint64_t held_epoch) {
   if (!found.mark || found.mark->head.epoch <= held_epoch) return;
-  throw Failure(Fault::blocked,
+  throw Failure(Fault::displaced,
                 "a second process is running the job " + request.job + ", and has taken over " + request.lane,
                 "leave this one stopped, or give the two jobs different names");
 }

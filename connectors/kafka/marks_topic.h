@@ -38,7 +38,7 @@ class MarkReader {
   KafkaClient client_;
 };
 
-/// Throws a blocked Failure if another process has taken the lane since it had `held_epoch`.
+/// Throws a displaced Failure if another process has taken the lane since it had `held_epoch`.
 void require_no_successor(const FoundMark& found, const SinkRequest& request, uint64_t held_epoch);
 
 /// The mark to go on from: the one found, unless the stored one shows that the topic has lost some. That throws a

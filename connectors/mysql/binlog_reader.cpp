@@ -90,7 +90,7 @@ bool BinlogReader::fill_from_log(Batch& batch) {
         // So does a statement, before which a sink may have to commit.
         if (((large || stream_.has_statement()) && runs_before > 0) || !deliver_transaction(batch)) break;
         // The copier must see DDL while the definitions are still as it left them.
-        leave = leave || large || (batch.runs.size() > runs_before && is_statement(batch.runs[runs_before]));
+        leave = leave || large || (batch.runs.size() > runs_before && is_statement(batch.runs[runs_before].operation));
       }
       batch.last = at_end();
       if (batch.last || leave || batch.weight >= batch_bytes_ || at_horizon()) break;

@@ -64,7 +64,7 @@ class BinlogReader final : public SourceReader {
   EchoFilter echoes_;
   TransactionNotes notes_;
   BinlogEnd end_;
-  size_t batch_bytes_;
+  BatchSize batch_bytes_;
   std::optional<uint64_t> end_before_ordinal_;
   /// Up to here the server is known to have more, so there is no need to ask the socket.
   BinlogOffset backlog_end_;

@@ -12,7 +12,8 @@ namespace millrace::vitess {
 /// Puts changes into batches, and numbers them.
 class RunWriter {
  public:
-  RunWriter(uint64_t next_ordinal, size_t batch_bytes) : next_ordinal_(next_ordinal), batch_bytes_(batch_bytes) {}
+  RunWriter(uint64_t next_ordinal, BatchSize batch_bytes)
+      : next_ordinal_(next_ordinal), batch_bytes_(std::move(batch_bytes)) {}
 
   [[nodiscard]] uint64_t next_ordinal() const { return next_ordinal_; }
 
@@ -28,7 +29,7 @@ class RunWriter {
   void add_place(Batch& batch, const Unit& unit, uint64_t changes_before);
 
   uint64_t next_ordinal_;
-  size_t batch_bytes_;
+  BatchSize batch_bytes_;
   /// Changes of the transaction so far, delivered now or before.
   uint64_t taken_ = 0;
   std::shared_ptr<const LogNames> names_ = std::make_shared<const LogNames>();

@@ -109,7 +109,7 @@ class KafkaReader final : public SourceReader {
   RecordFeed feed_;
   Merger& merger_;
   std::stop_token stop_;
-  size_t batch_bytes_;
+  BatchSize batch_bytes_;
   int64_t opened_at_ = kafka_time_now();
   int64_t level_time_ = opened_at_;
   uint64_t next_ordinal_;

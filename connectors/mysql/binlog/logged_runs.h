@@ -39,10 +39,6 @@ class LoggedRows final : public RunDecoder {
   mutable std::unique_ptr<const RowPlan> key_plan_;
 };
 
-inline bool is_statement(const Run& run) {
-  return run.operation == Operation::ddl || run.operation == Operation::truncate;
-}
-
 /// The one change of a `ddl` or `truncate` run, whose bytes are the statement.
 class SchemaRecord final : public RunDecoder {
  public:

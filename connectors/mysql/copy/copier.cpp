@@ -168,7 +168,7 @@ void Copier::review(Batch& batch) {
     if (find(name) != nullptr) copy_again(name);
   }
   // A batch ends with the transaction that has a statement. Any rows after that belong to a table that it creates.
-  const auto statement = std::ranges::find_if(batch.runs, is_statement);
+  const auto statement = std::ranges::find_if(batch.runs, is_statement, &Run::operation);
   if (active()) {
     const std::span rows(batch.runs.begin(), statement);
     std::vector<CascadingRuns> cascading = find_cascading_runs(batch, rows, graph_, context_.server->charsets());

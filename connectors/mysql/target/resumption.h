@@ -16,7 +16,7 @@ bool is_handed_over(const Mark& found, const SinkRequest& request);
 /// blocked Failure if it has vanished.
 Mark choose_mark(Mark found, const TargetConfig& config, const SinkRequest& request);
 
-/// Throws a blocked Failure if another process has taken the lane over.
+/// Throws a displaced Failure if another process has taken the lane over.
 void require_no_successor(const std::optional<MarkHead>& head, const SinkRequest& request);
 
 }  // namespace millrace

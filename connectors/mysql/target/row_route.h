@@ -12,10 +12,6 @@
 
 namespace millrace {
 
-inline bool is_absent(const Cell& cell) {
-  return cell.kind == CellKind::absent;
-}
-
 /// What the incoming tables that go to one target table have in common.
 struct Destination {
   std::string quoted_name;

@@ -18,10 +18,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool is_statement(const Change& change) {
-  return change.operation == Operation::ddl || change.operation == Operation::truncate;
-}
-
 template <typename Work>
 auto on_target(Work work) try {
   return work();
@@ -60,7 +56,8 @@ class TargetWriter final : public SinkWriter {
   void write(const Batch& batch) override {
     on_target([&] {
       std::span<const Change> changes = batch.decoded.changes;
-      const auto statement = changes.first(std::ranges::find_if_not(changes, is_statement) - changes.begin());
+      const auto statement =
+          changes.first(std::ranges::find_if_not(changes, is_statement, &Change::operation) - changes.begin());
       if (introduced_ && batch.progress.entries.contains(std::string(echoed_statement))) accept_outside_change();
       newcomers_.insert(newcomers_.end(), batch.tables.begin(), batch.tables.end());
       if (!introduced_ || (between_transactions_ && !newcomers_.empty())) introduce(batch.progress.copy.has_value());
@@ -180,7 +177,7 @@ class TargetWriter final : public SinkWriter {
 
   void route(const Change& change) {
     try {
-      if (is_statement(change)) {
+      if (is_statement(change.operation)) {
         throw Failure(Fault::blocked, "DDL on " + change.table->name.dotted() + " came in the midst of rows",
                       "run it on the target yourself, then set it aside");
       }

@@ -107,7 +107,7 @@ void RangeComparer::visit_rows(const TablePair& pair, const KeyRange& range, con
 
 void RangeComparer::visit_side(const TablePair& pair, Side side, const std::shared_ptr<const ResultPlan>& plan,
                                const std::string& rows, const Visit& visit) {
-  constexpr PieceLimit piece_limit{.weight = size_t{1} << 20, .rows = 1000};
+  const PieceLimit piece_limit{.weight = size_t{1} << 20, .rows = 1000};
   CopySession& session = side == Side::source ? source_ : target_;
   PlanCache<std::optional<RowPrinter>> printers;
   const auto make_printer = [&](const Table& table) {

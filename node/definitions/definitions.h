@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "config/job_file.h"
+#include "node/definitions/definition.h"
+#include "node/node_file.h"
+#include "node/store/record_format.h"
+
+namespace millrace {
+
+/// Turns what the API is sent into definitions, and those into jobs that stay within the node's `allow` block.
+/// Thread-safe. Mistakes are usage Failures.
+class Definitions {
+ public:
+  /// Gives the stored definition of that name, whose secrets a submission may keep.
+  using Lookup = std::function<std::optional<JobDefinition>(const std::string& name)>;
+
+  /// Both must outlive it.
+  Definitions(const NodeFile& node, Records& records);
+  ~Definitions();
+
+  /// `submission` has `text` and `file_name`, or `document`. In a cluster, references need not resolve on this node.
+  /// A submission that changes nothing gives the stored definition, byte for byte.
+  [[nodiscard]] JobDefinition accept(const Json& submission, const Lookup& stored) const;
+  /// Throws if this node cannot resolve a variable or a file of it.
+  [[nodiscard]] JobFile load(const JobDefinition& definition) const;
+  /// `env`, `source`, `transforms` and `sinks`, under the options' declared names. It holds no secret.
+  [[nodiscard]] Json document(const JobDefinition& definition) const;
+  /// Whether they are the same, secrets too, but for `read_limit.*`.
+  [[nodiscard]] bool same_but_for_limits(const JobDefinition& left, const JobDefinition& right) const;
+
+ private:
+  class Parts;
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "config/option.h"
+#include "config/settings.h"
+#include "node/http/listen_settings.h"
+
+namespace millrace {
+
+/// A node's file, checked against its declaration.
+struct NodeFile {
+  std::string id;
+  ListenSettings listen;
+  std::filesystem::path state_dir;
+  /// `etcd.endpoints` is set.
+  bool clustered = false;
+  /// The whole `node` block. Each part of a node declares and reads its own options.
+  Settings options;
+};
+
+const BlockDeclaration& node_declaration();
+
+/// Throws a usage Failure whose cause starts with "FILE:LINE: ".
+NodeFile load_node_file(const std::filesystem::path& path);
+
+}  // namespace millrace

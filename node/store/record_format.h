@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "node/store/records.h"
+
+namespace millrace {
+
+using Json = nlohmann::ordered_json;
+
+/// Compact, with bytes that are not UTF-8 replaced.
+std::string json_text(const Json& value);
+
+/// A JSON object as a record's value, with the format's version.
+std::string encode_record(Json object);
+/// Without the version. Throws a blocked Failure for a record that is damaged or too new.
+Json decode_record(const StoredRecord& record);
+
+/// How records and the API spell a time: milliseconds since 1970.
+int64_t milliseconds_now();
+
+}  // namespace millrace
