@@ -71,6 +71,8 @@ struct JobFile {
   std::string topic_prefix;
   bool tombstones = true;
 
+  /// Shrinks `engine` to fit, if it asks for more.
+  void limit_memory(size_t bytes);
   /// Has `check` report the option, if it is set.
   void note_no_effect(const Settings& settings, std::string_view option, std::string_view reason);
 };

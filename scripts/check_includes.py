@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-FOLDERS = ["model", "codecs", "config", "state", "transforms", "connectors", "actors", "node", "cli"]
+FOLDERS = ["model", "codecs", "config", "state", "transforms", "connectors", "actors", "operations", "node", "cli"]
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
 

@@ -62,6 +62,7 @@ class ConsoleSink final : public Sink {
         settings_{settings.boolean("log.print.data"), settings.duration("log.print.delay.ms")} {}
 
   [[nodiscard]] std::string destination() const override { return "Console"; }
+  [[nodiscard]] bool is_local() const override { return true; }
 
   void check(const SinkRequest& request, std::span<const TablePtr> /*tables*/, Report& report) const override {
     report.pass(request.lane, "at least once: after a crash, the last changes may be printed again");

@@ -38,6 +38,10 @@ class FileSink final : public Sink {
         format_(read_format(settings, job)) {}
 
   [[nodiscard]] std::string destination() const override { return "LocalFile " + name_; }
+  [[nodiscard]] bool is_local() const override { return true; }
+  [[nodiscard]] std::string remains(const std::string& /*job*/) const override {
+    return "The file " + path_.string() + " stays as it is.";
+  }
 
   void check(const SinkRequest& request, std::span<const TablePtr> /*tables*/, Report& report) const override {
     report.attempt(request.lane, [&] { return check_path(path_); });

@@ -7,6 +7,8 @@
 #include "codecs/ddl/schema_change.h"
 #include "connectors/vitess/unit_stream.h"
 
+#include "model/source.h"
+
 namespace millrace::vitess {
 
 /// Puts changes into batches, and numbers them.

@@ -23,7 +23,8 @@ void drop_empty_runs(Batch& batch) {
 
 }  // namespace
 
-Copier::Copier(MysqlServer& server, SchemaHistory& history, CopyMarks marks, CopySettings settings, size_t batch_bytes)
+Copier::Copier(MysqlServer& server, SchemaHistory& history, CopyMarks marks, CopySettings settings,
+               const BatchSize& batch_bytes)
     : history_(&history),
       marks_(std::move(marks)),
       settings_(std::move(settings)),

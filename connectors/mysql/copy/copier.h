@@ -22,7 +22,8 @@ namespace millrace {
 /// which alternates: it reads the binlog up to the horizon and shows those batches to `review`, or it calls `step`.
 class Copier {
  public:
-  Copier(MysqlServer& server, SchemaHistory& history, CopyMarks marks, CopySettings settings, size_t batch_bytes);
+  Copier(MysqlServer& server, SchemaHistory& history, CopyMarks marks, CopySettings settings,
+         const BatchSize& batch_bytes);
 
   [[nodiscard]] bool active() const { return !marks_.unfinished().empty(); }
   [[nodiscard]] const BinlogOffset& horizon() const { return context_.horizon; }

@@ -10,12 +10,13 @@
 #include "connectors/mysql/copy/copy_key.h"
 #include "connectors/mysql/copy/copy_session.h"
 #include "connectors/mysql/copy/shard_readers.h"
+#include "model/source.h"
 
 namespace millrace {
 
 /// When the rows read so far make a batch.
 struct PieceLimit {
-  size_t weight;
+  BatchSize weight;
   uint64_t rows;
 };
 
