@@ -11,6 +11,7 @@
 #include "model/failure.h"
 #include "state/credit.h"
 #include "state/lane_status.h"
+#include "state/rate_limit.h"
 
 namespace millrace {
 
@@ -19,6 +20,7 @@ struct LaneContext {
   const Job* job;
   size_t index;
   LaneStatus* status;
+  const RateLimit* limit;
   std::filesystem::path spill_folder;
   /// Empty for a job without state.
   std::filesystem::path letter_folder;

@@ -1,7 +1,5 @@
 #include <caf/actor_system.hpp>
 #include <caf/typed_event_based_actor.hpp>
-#include <condition_variable>
-#include <mutex>
 #include <utility>
 
 #include "actors/spawn.h"
@@ -10,18 +8,11 @@
 namespace millrace {
 namespace {
 
-void sleep_until(Throttle::Clock::time_point time, const std::stop_token& stop) {
-  if (time <= Throttle::Clock::now()) return;
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_until(lock, stop, time, [] { return false; });
-}
-
-SourceRequest source_request(const LaneAttempt& attempt, const Mark& mark, const Throttle& throttle) {
+SourceRequest source_request(const LaneAttempt& attempt, const Mark& mark, const BatchSize& batch_bytes) {
   const EngineSettings& engine = attempt.context.job->file().engine;
   return {.mark = mark,
           .lane_index = attempt.context.index,
-          .batch_bytes = throttle.batch_bytes(attempt.credit.batch_bytes()),
+          .batch_bytes = batch_bytes,
           .spill_bytes = engine.spill_bytes,
           .spill_folder = attempt.context.spill_folder,
           .end_before_ordinal = attempt.end_before_ordinal,
@@ -31,11 +22,18 @@ SourceRequest source_request(const LaneAttempt& attempt, const Mark& mark, const
 void read_all(ReaderActor::pointer self, LaneAttempt& attempt, const Mark& mark,
               const std::vector<StageActor>& decoders) {
   const Job& job = *attempt.context.job;
-  Throttle throttle(job.file().rows_per_second, job.file().bytes_per_second);
+  const RateLimit& limit = *attempt.context.limit;
+  Rates rates;
+  Throttle throttle(0, 0);
+  const BatchSize batch_bytes = attempt.credit.batch_bytes();
   std::unique_ptr<SourceReader> source;
   while (BatchPtr batch = attempt.credit.borrow()) {
+    if (const Rates before = std::exchange(rates, limit.get()); before != rates) {
+      throttle = Throttle(rates.rows_per_second, rates.bytes_per_second);
+      batch_bytes.set(throttle.batch_bytes(attempt.credit.batch_bytes()));
+    }
     try {
-      if (!source) source = job.open_source(source_request(attempt, mark, throttle));
+      if (!source) source = job.open_source(source_request(attempt, mark, batch_bytes));
       source->read(*batch);
     } catch (const std::exception&) {
       batch->failure = Failure::current();
@@ -47,7 +45,7 @@ void read_all(ReaderActor::pointer self, LaneAttempt& attempt, const Mark& mark,
     const StageActor& decoder = decoders[batch->sequence % decoders.size()];
     self->send(decoder, std::move(batch));
     if (ends) return;
-    sleep_until(next_read, attempt.stop.get_token());
+    limit.sleep_until(next_read, rates, attempt.stop.get_token());
   }
 }
 

@@ -26,7 +26,7 @@ caf::actor_system_config& configured(caf::actor_system_config& config, size_t th
 class RunningJob::Actors {
  public:
   Actors(const Job& job, Checkpoints& checkpoints, const std::filesystem::path& spill_folder,
-         const std::filesystem::path& letter_folder, std::deque<LaneStatus>& statuses)
+         const std::filesystem::path& letter_folder, std::deque<LaneStatus>& statuses, const RateLimit& limit)
       : running_(job.lanes().size()), system_(configured(config_, job.file().engine.threads)) {
     const std::scoped_lock lock(mutex_);
     checkpoint_ = spawn_checkpoint(system_, checkpoints, [this](const Failure& failure) { fail(failure, true); });
@@ -37,8 +37,8 @@ class RunningJob::Actors {
           fail(job.lanes().size() > 1 ? failure->at(job.lanes()[index].name) : *failure, !job.source().bounded());
         count_ended_lane();
       };
-      supervisors_.push_back(
-          spawn_supervisor(system_, {&job, index, &statuses[index], spill_folder, letter_folder, on_end}, checkpoint_));
+      supervisors_.push_back(spawn_supervisor(
+          system_, {&job, index, &statuses[index], &limit, spill_folder, letter_folder, on_end}, checkpoint_));
       caf::anon_send(supervisors_.back(), StartAtom::value);
     }
   }
@@ -91,8 +91,9 @@ class RunningJob::Actors {
 RunningJob::RunningJob(const Job& job, Checkpoints& checkpoints, const std::filesystem::path& spill_folder,
                        const std::filesystem::path& letter_folder)
     : statuses_(job.lanes().size()),
+      limit_({job.file().rows_per_second, job.file().bytes_per_second}),
       headroom_(job, statuses_),
-      actors_(std::make_unique<Actors>(job, checkpoints, spill_folder, letter_folder, statuses_)) {}
+      actors_(std::make_unique<Actors>(job, checkpoints, spill_folder, letter_folder, statuses_, limit_)) {}
 
 RunningJob::~RunningJob() = default;
 

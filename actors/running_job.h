@@ -11,6 +11,7 @@
 #include "model/failure.h"
 #include "state/checkpoints.h"
 #include "state/lane_status.h"
+#include "state/rate_limit.h"
 
 namespace millrace {
 
@@ -24,6 +25,8 @@ class RunningJob {
 
   /// Asks every lane to finish the commit in hand and end.
   void stop();
+  /// Takes the place of the job's `read_limit` at once.
+  void limit(Rates rates) { limit_.set(rates); }
   /// Whether every lane has ended, after waiting at most that long.
   bool wait_for(std::chrono::milliseconds time);
   /// The first failure that ended a lane.
@@ -36,6 +39,7 @@ class RunningJob {
   class Actors;
 
   std::deque<LaneStatus> statuses_;
+  RateLimit limit_;
   HeadroomWatch headroom_;
   std::unique_ptr<Actors> actors_;
 };

@@ -134,6 +134,12 @@ const BlockDeclaration& env_declaration() {
   return declaration;
 }
 
+void JobFile::limit_memory(size_t bytes) {
+  engine.memory = std::min(engine.memory, bytes);
+  engine.batch_bytes = std::min(engine.batch_bytes, engine.memory / (least_batches_per_sink * sinks.size()));
+  engine.spill_bytes = std::min(engine.spill_bytes, engine.memory);
+}
+
 void apply_env(const Settings& env, JobFile& job) {
   if (env.has("job.name")) job.name = env.text("job.name");
   if (job.name.empty()) env.reject("job.name", "'job.name' is empty", "give the job a name");
