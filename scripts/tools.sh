@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034  # ./dev reads it.
 TEST_TOOLS=(
   mysql-5.7.20 mysql-8.0.33 mysql-9.6.0 mariadb-10.11 percona-toolkit
-  java-8 kafka-0.10.2.2 debezium flink etcd-3.4.16 vitess-24.0.4
+  java-8 kafka-0.10.2.2 debezium flink etcd vitess-24.0.4
 )
 
 make_venv() {
@@ -13,24 +13,21 @@ make_venv() {
   "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$ROOT/scripts/requirements.txt"
 }
 
-# Installing MariaDB's packages would replace the machine's MySQL and start a service, so they are only unpacked.
-unpack_mariadb() {
-  local archive
-  need_debian libaio1 liburing2 libnuma1 libpmem1 libpcre2-8-0
+# unpack_debian PACKAGE... FOLDER: for packages whose installation would start a service, or bring much that is unused.
+unpack_debian() {
+  local archive folder=${!#}
   as_root apt-get -qq update
-  mkdir -p "$1"
-  (cd "$1" && apt-get -qq download mariadb-server mariadb-server-core mariadb-client-core)
-  for archive in "$1"/*.deb; do
-    dpkg --extract "$archive" "$1"
+  mkdir -p "$folder"
+  (cd "$folder" && apt-get -qq download "${@:1:$#-1}")
+  for archive in "$folder"/*.deb; do
+    dpkg --extract "$archive" "$folder"
     rm "$archive"
   done
 }
 
-# Unpacked as well, since the package asks for a debugger that the one script in use does not need.
-unpack_percona_toolkit() {
-  as_root apt-get -qq update
-  mkdir -p "$1"
-  (cd "$1" && apt-get -qq download percona-toolkit && dpkg --extract ./*.deb . && rm ./*.deb)
+unpack_mariadb() {
+  need_debian libaio1 liburing2 libnuma1 libpmem1 libpcre2-8-0
+  unpack_debian mariadb-server mariadb-server-core mariadb-client-core "$1"
 }
 
 # Debian 12's Go is too old for go-mysql and Vitess. This one fetches a newer one if a module asks for that.
@@ -67,14 +64,14 @@ tool() {
     mariadb-10.11) cached "$1" unpack_mariadb ;;
     percona-toolkit)
       need_debian perl libdbd-mysql-perl
-      cached "$1" unpack_percona_toolkit
+      cached "$1" unpack_debian percona-toolkit
       ;;
     kafka-*)
       need_debian default-jre-headless
       cached "$1" from_maven "$ROOT/scripts/maven/$1.xml"
       ;;
     vitess-*) cached "$1" build_vitess "${1#vitess-}" ;;
-    etcd-*) cached "$1" from_conda "etcd=${1#etcd-}" ;;
+    etcd) cached "$1" unpack_debian etcd-server etcd-client ;;
     go-mysql) cached "$1-$(digest "$ROOT/bench/peers/$1"/*)" build_go_mysql ;;
     debezium | flink) cached "$1-$(digest "$ROOT/bench/peers/$1"/*)" build_java_peer "$1" ;;
     java-8) cached "$1" from_conda openjdk=8 ;;

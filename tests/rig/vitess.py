@@ -14,6 +14,7 @@ from typing import Any, Self
 
 import pymysql
 
+from rig.etcd import Etcd
 from rig.history import Change, Keys, Row, assert_same_rows, replay
 from rig.mirror import stored_rows
 from rig.mysql import Mysql
@@ -103,7 +104,7 @@ class Vitess:
         self._stack = contextlib.ExitStack()
         self._numbers = itertools.count(1)
         self._control_port = free_port()
-        self._etcd = f"{LOOPBACK}:{free_port()}"
+        self._etcd = self._stack.enter_context(Etcd()).endpoints[0]
         # The cache may lie in a home that other users cannot enter.
         for name in ("vtctld", "vttablet", "vtgate"):
             shutil.copy(tool("vitess-24.0.4") / "bin" / name, self.folder)
@@ -183,11 +184,6 @@ class Vitess:
         return stored_rows(target, table) == wanted
 
     def _start_topology(self) -> None:
-        peer = f"http://{LOOPBACK}:{free_port()}"
-        command: list[str | Path] = [tool("etcd-3.4.16") / "bin/etcd", "--data-dir=etcd", "--unsafe-no-fsync"]
-        command += [f"--{verb}-client-urls=http://{self._etcd}" for verb in ("listen", "advertise")]
-        command += [f"--{verb}-peer-urls={peer}" for verb in ("listen", "initial-advertise")]
-        self._stack.enter_context(Process([*command, f"--initial-cluster=default={peer}"], self.folder / "etcd"))
         vtctld = self.serve("vtctld", self._control_port, "--service-map", "grpc-vtctld")
         cell = ["AddCellInfo", "--root", "/cell", "--server-address", self._etcd, _CELL]
         vtctld.wait_until(lambda: self.accepts(*cell), "vtctld to start")
