@@ -6,7 +6,7 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
-#include <algorithm>
+#include "node/watch/lane_report.h"
 
 namespace millrace {
 namespace {
@@ -59,26 +59,14 @@ void add_lane(Scrape& scrape, const prometheus::Labels& labels, const LaneReadin
                lane.phase == LanePhase::running && !lane.stalled(now) ? 1 : 0);
 }
 
-std::string_view job_state(const std::vector<LaneReading>& lanes) {
-  const auto count = [&](LanePhase phase) {
-    return static_cast<size_t>(std::ranges::count(lanes, phase, &LaneReading::phase));
-  };
-  if (count(LanePhase::failed) > 0) return "failed";
-  if (count(LanePhase::finished) == lanes.size()) return "finished";
-  if (count(LanePhase::starting) > 0) return "starting";
-  return std::ranges::any_of(lanes, [](const LaneReading& lane) { return lane.copy.has_value(); }) ? "copying"
-                                                                                                   : "running";
-}
-
 }  // namespace
 
 std::string render_metrics(const Job& job, const RunningJob& running) {
   Scrape scrape;
   // Prometheus keeps the label "job" for itself.
   const prometheus::Labels labels{{"job_name", job.file().name}};
-  std::vector<LaneReading> lanes;
   for (size_t i = 0; i < job.lanes().size(); ++i) {
-    add_lane(scrape, with(labels, "sink", job.lanes()[i].name), lanes.emplace_back(running.statuses()[i].read()));
+    add_lane(scrape, with(labels, "sink", job.lanes()[i].name), running.statuses()[i].read());
     if (const std::optional<double> left = running.headroom().seconds_left(i)) {
       scrape.gauge("millrace_binlog_headroom_seconds", "How long the source will still keep what the sink needs next.",
                    with(labels, "sink", job.lanes()[i].name), *left);
@@ -86,7 +74,7 @@ std::string render_metrics(const Job& job, const RunningJob& running) {
   }
   for (const std::string_view state : {"starting", "copying", "running", "failed", "finished"}) {
     scrape.gauge("millrace_job_state", "1 for the state that the job is in.", with(labels, "state", state),
-                 state == job_state(lanes) ? 1 : 0);
+                 state == running_state(running) ? 1 : 0);
   }
   return scrape.text();
 }

@@ -67,6 +67,7 @@ void LaneStatus::note_level(int64_t source_time) {
 void LaneStatus::note_commit(const Tally& tally, std::string position) {
   const std::scoped_lock lock(mutex_);
   reading_.committed.add(tally);
+  reading_.row_rate.add(tally.total_changes(), RecentRate::Clock::now());
   ++reading_.commits;
   reading_.position = std::move(position);
 }

@@ -8,6 +8,7 @@
 
 #include "model/batch.h"
 #include "model/change.h"
+#include "state/recent_rate.h"
 
 namespace millrace {
 
@@ -36,6 +37,7 @@ struct LaneReading {
   /// Why it is retrying or has failed.
   std::string trouble;
   Tally committed;
+  RecentRate row_rate;
   uint64_t commits = 0;
   uint64_t restarts = 0;
   size_t bytes_in_flight = 0;
