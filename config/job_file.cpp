@@ -11,6 +11,7 @@
 #include "config/hocon/parser.h"
 #include "config/hocon/substitution.h"
 #include "config/job_limits.h"
+#include "config/job_text.h"
 #include "config/wiring.h"
 #include "config/words.h"
 #include "model/failure.h"
@@ -220,7 +221,12 @@ JobFile load_job_file(const std::filesystem::path& path, std::span<const std::st
   origin.folder = std::filesystem::absolute(path).parent_path();
   HoconTree tree;
   const Substituted file = substitute(parse_hocon(text, origin, tree), Variables(variables), origin, tree);
-  return JobReader(origin, grammar).read(file, path.stem().string());
+  return read_job(file, origin, path.stem().string(), grammar);
+}
+
+JobFile read_job(const Substituted& tree, const JobOrigin& origin, std::string default_name,
+                 const JobGrammar& grammar) {
+  return JobReader(origin, grammar).read(tree, std::move(default_name));
 }
 
 JobFile make_job(std::string_view origin, const BlockDeclaration& source, std::span<const MapEntry> source_options,
