@@ -1,5 +1,7 @@
 #include "state/checkpoints.h"
 
+#include "model/crash_point.h"
+
 namespace millrace {
 
 void Checkpoints::acknowledge(const std::string& lane, const MarkUpdate& update) {
@@ -10,7 +12,11 @@ void Checkpoints::acknowledge(const std::string& lane, const MarkUpdate& update)
 }
 
 void Checkpoints::sync() {
-  if (store_ != nullptr && !unsynced_.empty()) store_->write(unsynced_);
+  if (store_ != nullptr && !unsynced_.empty()) {
+    crash_point("state.before_mark");
+    store_->write(unsynced_);
+    crash_point("state.after_mark");
+  }
   unsynced_.clear();
 }
 

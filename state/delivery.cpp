@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/crash_point.h"
+
 namespace millrace {
 
 Delivery::Delivery(const Sink& sink, const SinkRequest& request, LaneStatus& status, const LetterRules& letters)
@@ -81,7 +83,9 @@ bool Delivery::overdue(Clock::time_point now) const {
 MarkUpdate Delivery::commit(bool last) {
   flush();
   letters_.sync();
+  crash_point("lane.before_commit");
   writer_->commit(update_, last);
+  crash_point("lane.after_commit");
   uncommitted_ = false;
   status_->note_commit(std::exchange(tally_, {}), update_.head.position);
   status_->note_level(source_time_);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "connectors/file/file_recovery.h"
+#include "model/crash_point.h"
 #include "model/failure.h"
 #include "model/log.h"
 
@@ -49,7 +50,9 @@ FileWriter::FileWriter(const std::filesystem::path& path, const SinkRequest& req
     if (!request.start_afresh || failure.fault() != Fault::blocked) throw;
     written_ = file_.size();
   }
+  crash_point("file.before_cut");
   if (written_ < file_.size()) file_.truncate(written_);
+  crash_point("file.after_cut");
   if (ends_inside_a_line(file_, written_)) append("\n");
   committed_ = written_;
 }
@@ -66,6 +69,7 @@ FileWriter::~FileWriter() {
 void FileWriter::write(const Batch& batch) {
   require_no_other_writer();
   append(batch.encoded.view());
+  crash_point("file.after_write");
 }
 
 void FileWriter::commit(MarkUpdate& update, bool last) {
@@ -75,7 +79,9 @@ void FileWriter::commit(MarkUpdate& update, bool last) {
                   fmt::format("{} was moved or deleted while the job wrote to it", file_.path().string()),
                   "put the file back; or, to go on in a new one, run `millrace state set` with no position");
   }
+  crash_point("file.before_sync");
   file_.sync();
+  crash_point("file.after_sync");
   update.head.sink_state = FileState::of(file_, written_, last).encode();
   committed_ = written_;
 }

@@ -6,6 +6,7 @@
 
 #include "connectors/kafka/marks_topic.h"
 #include "connectors/kafka/record_sender.h"
+#include "model/crash_point.h"
 
 namespace millrace {
 namespace {
@@ -45,11 +46,14 @@ class KafkaWriter final : public SinkWriter {
     explained([&] {
       producer_.begin();
       sender_.end_part();
+      crash_point("kafka.before_mark");
       std::vector<MarkRecord> records = journal_.records_for(update, stream_.state());
       for (const MarkRecord& entry : std::span(records).first(records.size() - 1)) send_mark(entry);
       // Without a transaction, only the order says that everything under the head is there.
       if (!config_.transactional) producer_.flush();
+      crash_point("kafka.before_head");
       send_mark(records.back());
+      crash_point("kafka.before_commit");
       producer_.commit();
     });
     journal_.committed(marks_->last_offset);
@@ -71,7 +75,9 @@ class KafkaWriter final : public SinkWriter {
       bool held_back = false;
       require_no_successor(reader.read_visible(held_back), request_, request_.held_epoch);
     }
+    crash_point("kafka.before_fence");
     producer_.fence();
+    crash_point("kafka.after_fence");
     const FoundMark found = reader.read_settled();
     if (request_.held_epoch > 0) require_no_successor(found, request_, request_.held_epoch);
     if (found.mark) committed_epoch_ = found.mark->head.epoch;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "connectors/mysql/binlog/logged_runs.h"
+#include "model/crash_point.h"
 
 namespace millrace {
 namespace {
@@ -128,6 +129,7 @@ CopyStep ChunkedCopy::step(Batch& batch, const BinlogPosition& /*position*/) {
     --spoiled_;
   }
   if (!head_) return receive_head();
+  crash_point("copy.before_piece");
   Head& head = *head_;
   if (!head.changes && !begin_delivery(head)) {
     // Smaller ranges are less likely to meet a change that cannot be folded in.
@@ -201,6 +203,7 @@ void ChunkedCopy::deliver_piece(Head& head, RecentChanges& changes, Batch& batch
 }
 
 void ChunkedCopy::end_delivery(const ChunkRows& rows) {
+  crash_point("copy.after_chunk");
   finished_ = frontier_.empty();
   if (!locked_) spoiled_ = 0;
   if (rows.count > 0) {

@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "model/crash_point.h"
 #include "model/log.h"
 
 namespace millrace {
@@ -105,6 +106,7 @@ CopyStep WholeCopy::deliver(Batch& batch) {
   rows_ += piece_.count;
   piece_.move_into(batch, plans_[current_]);
   phase_ = Phase::delivering;
+  crash_point("copy.keyless_piece");
   if (!more && current_ + 1 < plans_.size()) {
     ++current_;
     select_current();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "codecs/text/sql_text.h"
+#include "model/crash_point.h"
 #include "state/mark_format.h"
 
 namespace millrace {
@@ -133,6 +134,7 @@ void TargetMarks::enlist(MysqlConnection& connection, size_t slot) const {
 
 TargetMarks::Stored TargetMarks::take_over(MysqlConnection& connection) {
   make_tables(connection);
+  crash_point("mysql.before_fence");
   end_enlisted(connection);
   enlist(connection, 0);
   connection.query("BEGIN");
@@ -144,7 +146,9 @@ TargetMarks::Stored TargetMarks::take_over(MysqlConnection& connection) {
       connection.query(fmt::format("SELECT fence FROM {}.marks WHERE id = '{}'", database_, id_)).at(0).at(0));
   Stored stored = read_entries(connection);
   stored.mark.head = read_head(connection).value_or(MarkHead());
+  crash_point("mysql.during_fence");
   connection.query("COMMIT");
+  crash_point("mysql.after_fence");
   return stored;
 }
 

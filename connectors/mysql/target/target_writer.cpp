@@ -12,6 +12,7 @@
 #include "connectors/mysql/target/drift_watch.h"
 #include "connectors/mysql/target/resumption.h"
 #include "connectors/mysql/target/row_routes.h"
+#include "model/crash_point.h"
 
 namespace millrace {
 namespace {
@@ -130,7 +131,9 @@ class TargetWriter final : public SinkWriter {
     marks_.enlist(connection, 0);
     connection.query("BEGIN");
     marks_.write_notes(connection, notes);
+    crash_point("mysql.before_notes");
     connection.query("COMMIT");
+    crash_point("mysql.after_notes");
   }
 
   void introduce(bool copying) {
@@ -269,8 +272,11 @@ class TargetWriter final : public SinkWriter {
     request_.before_commit();
     if (!session.in_transaction()) session.checkpoint(false);
     drift_.check(session.connection());
+    crash_point("mysql.before_mark");
     marks_.write(session.connection(), uncommitted_, schema_->take_notes());
+    crash_point("mysql.before_commit");
     session.commit();
+    crash_point("mysql.after_commit");
     uncommitted_.entries.clear();
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "connectors/mysql/target/apply_session.h"
+#include "model/crash_point.h"
 
 namespace millrace {
 namespace {
@@ -33,7 +34,9 @@ DdlRunner::DdlRunner(TargetServer& server, SchemaNotes& notes, std::string lane_
 void DdlRunner::run(const DdlStep& step) {
   server_->query(settings(step.strict));
   try {
+    crash_point("ddl.before_step");
     server_->query(fmt::format("/* millrace:{} */ {}", lane_id_, step.sql));
+    crash_point("ddl.after_step");
   } catch (const MysqlFailure& failure) {
     // No statement is to blame for a full disk or a read-only server.
     if (as_target_failure(failure).fault() != Fault::blocked) throw as_target_failure(failure);

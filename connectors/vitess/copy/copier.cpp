@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "codecs/ddl/names.h"
+#include "model/crash_point.h"
 #include "model/log.h"
 
 namespace millrace::vitess {
@@ -130,6 +131,7 @@ bool Copier::deliver(Batch& batch, const Vgtid& now) {
     batch.weight += part.plan->weight(size, snapshot.count, Operation::read);
   }
   record(snapshot, part.plan->table(), now);
+  crash_point("vitess.after_chunk");
   if (!snapshot.complete) parts_.push_back(std::move(parts_.front()));
   parts_.pop_front();
   return !parts_.empty();

@@ -1,0 +1,1 @@
+"""The crash points, and the program that has them."""
