@@ -28,7 +28,8 @@ millrace_folder(state config rocksdb OpenSSL::Crypto)
 millrace_folder(transforms state)
 millrace_folder(connectors transforms mysqlclient rdkafka grpc curl)
 millrace_folder(actors connectors caf)
-millrace_folder(node actors prometheus-cpp::core PkgConfig::httplib)
+millrace_folder(operations actors)
+millrace_folder(node operations prometheus-cpp::core PkgConfig::httplib)
 millrace_folder(cli node CLI11::CLI11)
 
 # See connectors/mysql/unused_roots.h.

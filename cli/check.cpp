@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "cli/findings.h"
+#include "operations/findings.h"
 #include "connectors/precheck.h"
 #include "state/state_folder.h"
 

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "actors/running_job.h"
-#include "cli/findings.h"
+#include "operations/findings.h"
 #include "cli/job_holder.h"
 #include "cli/verify.h"
 #include "connectors/mysql/jdbc_sink.h"

@@ -1,7 +1,7 @@
 #include <optional>
 
 #include "cli/commands.h"
-#include "cli/findings.h"
+#include "operations/findings.h"
 #include "cli/foreground.h"
 #include "connectors/precheck.h"
 #include "node/job_metrics.h"

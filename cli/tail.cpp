@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/findings.h"
+#include "operations/findings.h"
 #include "cli/foreground.h"
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/options/address.h"

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 # One program a folder, so that a change relinks and reruns little.
 add_custom_target(unit_tests)
-foreach(folder model codecs config state transforms connectors actors node cli)
+foreach(folder model codecs config state transforms connectors actors operations node cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_test ${sources})
