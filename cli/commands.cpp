@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <nlohmann/json.hpp>
 
 #include "model/file.h"
 #include "state/state_folder.h"
@@ -19,6 +20,10 @@ std::filesystem::path JobArguments::state_path(const Job& job) const {
 
 void print(std::string_view text) {
   File::duplicate(STDOUT_FILENO, "standard output").write(text);
+}
+
+void print_json(const nlohmann::ordered_json& value) {
+  print(value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
 }
 
 int report_failure(const Failure& failure) {

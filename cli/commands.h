@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,7 @@ Failure offer_skip(const JobArguments& arguments, const std::filesystem::path& s
 
 /// Writes to standard output.
 void print(std::string_view text);
+void print_json(const nlohmann::ordered_json& value);
 /// Writes cause and remedy to standard error, and returns the exit status.
 int report_failure(const Failure& failure);
 

@@ -1,19 +1,12 @@
-#include <fmt/core.h>
+#include "operations/cutover.h"
 
-#include <algorithm>
 #include <thread>
 
 #include "actors/running_job.h"
-#include "operations/findings.h"
 #include "cli/job_holder.h"
 #include "cli/verify.h"
-#include "connectors/mysql/jdbc_sink.h"
-#include "connectors/mysql/mysql_source.h"
-#include "connectors/mysql/reverse/handover.h"
-#include "connectors/mysql/reverse/lane_origin.h"
-#include "connectors/mysql/verify/pending_changes.h"
 #include "connectors/precheck.h"
-#include "model/log.h"
+#include "operations/findings.h"
 #include "state/letter_file.h"
 #include "state/skip_orders.h"
 #include "state/state_folder.h"
@@ -22,93 +15,24 @@ namespace millrace {
 namespace {
 
 using namespace std::chrono_literals;
+namespace fs = std::filesystem;
 
-const MysqlSourceConfig& mysql_source_of(const Job& job) {
-  if (const MysqlSourceConfig* config = mysql_config_of(job.source())) return *config;
-  throw Failure(Fault::usage, fmt::format("the job {} does not read MySQL", job.file().name),
-                "cut over only jobs from MySQL to MySQL");
-}
-
-/// The job that takes the new server's changes back to the old one.
-class ReverseJob {
+/// For jobs in files, which another process may be running.
+class FileCutover final : public CutoverHost {
  public:
-  /// Throws unless it reads a target of `forward`.
-  ReverseJob(JobArguments arguments, const Job& forward)
-      : arguments_(std::move(arguments)), job_(arguments_.load()), path_(arguments_.state_path(job_)) {
-    const std::unique_ptr<MysqlServer> source = reach_source(mysql_source_of(job_));
-    const auto feeds_it = [&](const Job::Lane* lane) {
-      return MysqlConnection(target_config_of(*lane->sink)->endpoint).ask_identity() == source->identity();
-    };
-    if (std::ranges::none_of(mysql_lanes(forward, {}), feeds_it)) {
-      throw Failure(Fault::usage,
-                    fmt::format("the reverse job reads {}, which is not the target", source->endpoint().address()),
-                    "give --reverse a job whose source is this job's target");
-    }
-    if (mysql_lanes(job_, {}).size() < job_.lanes().size()) {
-      throw Failure(Fault::usage, "the reverse job has a sink other than Jdbc",
-                    "give that sink a job of its own, or add it after the cutover");
-    }
-    if (job_.file().name == forward.file().name) {
-      throw Failure(Fault::usage, "both jobs are called " + job_.file().name, "give the reverse job another job.name");
-    }
-  }
-
-  /// Notes where its source stands. Whatever is written there later gets back, and `verify` vouches for the rest.
-  void note_start() {
-    Report report;
-    job_.source().check({}, report);
-    require_passed(report);
-    const BinlogOffset end = reach_source(mysql_source_of(job_))->log_end();
-    job_.source().move(start_, {.file = end.file, .offset = end.offset});
-  }
-
-  /// Its target is read-only, so the marks wait in the state folder.
-  void set_start() const {
-    if (is_held(path_)) {
-      print(fmt::format("The job {} is running, and goes on where it is.\n", job_.file().name));
-      return;
-    }
-    StateFolder state(path_, job_.file().name);
-    const Marks stored = state.marks().read();
-    for (const Job::Lane& lane : job_.lanes()) {
-      SinkRequest request = job_.sink_request(lane, stored);
-      request.start_afresh = true;
-      const MarkHead last = lane.sink->peek_mark(request).head;
-      const MarkHead head{.epoch = std::max(last.epoch, request.stored.head.epoch) + 1,
-                          .next_ordinal = last.next_ordinal,
-                          .position = start_.head.position,
-                          .sink_state = std::string(handed_over)};
-      state.marks().write({{lane.name, {head, changes_between(request.stored.entries, start_.entries)}}});
-    }
-    forget_stop_and_orders(letter_folder(path_));
-    print(
-        fmt::format("The job {} starts at {}, with no copy. Let its user write to the old server, then run:\n"
-                    "  millrace run {}\n",
-                    job_.file().name, job_.source().describe(start_.head.position).brief, arguments_.file.string()));
-  }
-
- private:
-  JobArguments arguments_;
-  Job job_;
-  std::filesystem::path path_;
-  Mark start_;
-};
-
-class Cutover {
- public:
-  explicit Cutover(const JobArguments& arguments)
+  FileCutover(const JobArguments& arguments, const VerifyArguments& verify, const fs::path& reverse)
       : arguments_(&arguments),
+        verify_(&verify),
         job_(arguments.load()),
         path_(arguments.state_path(job_)),
-        source_(reach_source(mysql_source_of(job_))) {}
+        back_{reverse, arguments.variables} {
+    if (!reverse.empty()) reverse_.emplace(load_job_file(reverse, arguments.variables, job_grammar()));
+  }
 
-  [[nodiscard]] const Job& job() const { return job_; }
-  MysqlServer& source() { return *source_; }
+  Agreement run() { return cut_over(job_, path_, reverse_ ? &*reverse_ : nullptr, *this); }
 
-  /// Lets the process that runs the job deliver everything, or else does that here.
-  void drain() {
-    if (is_drained()) return;
-    log_info("waiting for the job to deliver everything up to " + source_->log_end().text());
+ private:
+  void run_until(const std::function<bool()>& is_drained) override {
     for (; is_held(path_); std::this_thread::sleep_for(100ms)) {
       if (is_drained()) return;
     }
@@ -121,97 +45,33 @@ class Cutover {
       if (running.failure() || is_drained()) running.stop();
     }
     if (const std::optional<Failure> failure = running.failure()) throw offer_skip(*arguments_, path_, *failure);
-    if (!is_drained()) {
-      throw Failure(Fault::blocked, "the job ends before it has delivered everything",
-                    "take stop.mode and snapshot-only out of its source, and cut over again");
-    }
   }
 
-  /// Notes how far the sinks have come.
-  void hold() { held_ = marks(); }
+  Agreement compare() override { return verify_command(*arguments_, *verify_); }
+  void stop_job() override { stop_holder(path_); }
 
-  /// Throws if the source has had changes since `hold`.
-  void require_unchanged() {
-    if (has_delivered_all(held_)) return;
-    throw Failure(Fault::blocked, "the source was written to during the cutover",
-                  "find the account or the replication channel that may write in spite of read_only, stop it, and cut "
-                  "over again");
+  bool with_reverse_at_rest(const std::function<void(const fs::path&)>& work) override {
+    const fs::path folder = back_.state_path(*reverse_);
+    if (is_held(folder)) return false;
+    work(folder);
+    return true;
   }
 
-  void raise_all_counters() const {
-    for (const Job::Lane* lane : mysql_lanes(job_, {})) {
-      for (const std::string& line : raise_counters(direct_replication(job_, *lane, {}))) print(line + '\n');
-    }
-  }
-
-  void stop() const {
-    stop_holder(path_);
-    for (const Job::Lane* lane : mysql_lanes(job_, {})) note_cutover(direct_replication(job_, *lane, {}));
-  }
-
-  /// For a target that was not found equal.
-  [[nodiscard]] std::string advice(Agreement agreement) const {
-    const auto is_done = [&](const Job::Lane* lane) { return was_cut_over(direct_replication(job_, *lane, {})); };
-    if (std::ranges::any_of(mysql_lanes(job_, {}), is_done))
-      return "The job was cut over before, and the target may have taken writes since. Nothing was changed now.\n";
-    if (agreement == Agreement::not_compared)
-      return "Nothing was cut over. Remove what keeps those tables from being compared, and cut over again.\n";
-    return "Nothing was cut over. Add the tables and columns that the target lacks, if any, mend its rows with "
-           "`millrace verify --repair`, and cut over again.\n";
-  }
-
- private:
-  [[nodiscard]] std::vector<Mark> marks() const {
-    const Marks stored = StateFolder::peek(path_, job_.file().name);
-    std::vector<Mark> all;
-    all.reserve(job_.lanes().size());
-    for (const Job::Lane& lane : job_.lanes()) all.push_back(lane.sink->peek_mark(job_.sink_request(lane, stored)));
-    return all;
-  }
-
-  bool has_delivered_all(const std::vector<Mark>& all) {
-    return std::ranges::equal(job_.lanes(), all, [&](const Job::Lane& lane, const Mark& mark) {
-      return has_caught_up(lane_source(job_, lane), *source_, mark);
-    });
-  }
-
-  bool is_drained() {
-    const auto is_unfinished = [&](const Job::Lane* lane) {
-      return awaits_indexes(direct_replication(job_, *lane, {}));
-    };
-    return has_delivered_all(marks()) && std::ranges::none_of(mysql_lanes(job_, {}), is_unfinished);
-  }
+  [[nodiscard]] std::string reverse_command() const override { return "millrace run " + back_.file.string(); }
+  void tell(const std::string& lines) override { print(lines); }
 
   const JobArguments* arguments_;
+  const VerifyArguments* verify_;
   Job job_;
-  std::filesystem::path path_;
-  std::unique_ptr<MysqlServer> source_;
-  std::vector<Mark> held_;
+  fs::path path_;
+  JobArguments back_;
+  std::optional<Job> reverse_;
 };
 
 }  // namespace
 
-Agreement cutover_command(const JobArguments& arguments, const VerifyArguments& verify,
-                          const std::filesystem::path& reverse) {
-  Cutover cutover(arguments);
-  mysql_lanes(cutover.job(), {});
-  std::optional<ReverseJob> back;
-  if (!reverse.empty()) back.emplace(JobArguments{reverse, arguments.variables}, cutover.job());
-  require_frozen(cutover.source());
-  cutover.drain();
-  cutover.hold();
-  if (back) back->note_start();
-  if (const Agreement agreement = verify_command(arguments, verify); agreement != Agreement::equal) {
-    print(cutover.advice(agreement));
-    return agreement;
-  }
-  cutover.raise_all_counters();
-  cutover.require_unchanged();
-  cutover.stop();
-  if (back) back->set_start();
-  print(
-      fmt::format("The job {} has stopped. Send the application's writes to the target.\n", cutover.job().file().name));
-  return Agreement::equal;
+Agreement cutover_command(const JobArguments& arguments, const VerifyArguments& verify, const fs::path& reverse) {
+  return FileCutover(arguments, verify, reverse).run();
 }
 
 }  // namespace millrace

@@ -4,11 +4,9 @@
 
 #include "cli/commands.h"
 #include "config/hocon/variables.h"
+#include "operations/dead_letters.h"
 #include "operations/skipping.h"
-#include "state/letter_file.h"
 #include "state/letter_format.h"
-#include "state/skip_orders.h"
-#include "state/state_folder.h"
 
 namespace millrace {
 namespace {
@@ -66,15 +64,8 @@ void skip_command(const JobArguments& arguments) {
 
 void dead_letters_command(const JobArguments& arguments, bool json) {
   const Job job = arguments.load();
-  const std::filesystem::path state_folder = arguments.state_path(job);
-  const Marks stored = StateFolder::peek(state_folder, job.file().name);
-  const std::filesystem::path folder = letter_folder(state_folder);
   Listing listing(json);
-  LetterFile::read_all(folder, [&](std::string_view letter) { listing.add(letter); });
-  for (const Job::Lane& lane : job.lanes()) {
-    const uint64_t next_ordinal = job.sink_request(lane, stored).stored.head.next_ordinal;
-    for (const std::string& letter : SkipOrders(folder, lane.name).letters_ahead_of(next_ordinal)) listing.add(letter);
-  }
+  read_dead_letters(job, arguments.state_path(job), [&](std::string_view letter) { listing.add(letter); });
   listing.finish();
 }
 

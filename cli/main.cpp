@@ -134,7 +134,7 @@ void add_resnapshot(CLI::App& app, Arguments& arguments) {
 
 void add_verify(CLI::App& app, Arguments& arguments) {
   VerifyArguments& verify = arguments.verify;
-  VerifyOptions& options = verify.options;
+  VerifyOptions& options = verify.choice.options;
   CLI::App* command = add_job_command(
       app, "verify", "Compare a MySQL target with the source, also under writes, and list the rows that differ",
       arguments.job);
@@ -142,8 +142,9 @@ void add_verify(CLI::App& app, Arguments& arguments) {
   command->add_flag("--repair", options.repair, "Mend the rows that differ; the job may be running");
   command->add_option("--origin", verify.origin, "For a job that reads Kafka: the job that fills its topics")
       ->type_name("FILE");
-  command->add_option("--origin-sink", verify.origin_sink, "Its Kafka sink, if it has several")->needs("--origin");
-  command->add_option("--sink", verify.sink, "Only this sink, as `state show` names it");
+  command->add_option("--origin-sink", verify.choice.origin_sink, "Its Kafka sink, if it has several")
+      ->needs("--origin");
+  command->add_option("--sink", verify.choice.sink, "Only this sink, as `state show` names it");
   command->add_option("--wait", verify.wait_seconds, "A job that rests for this long counts as stopped (default: 10)")
       ->check(CLI::Range(0.0, 86400.0).description(""))
       ->type_name("SECONDS");

@@ -4,18 +4,14 @@
 #include <string>
 
 #include "cli/commands.h"
-#include "connectors/mysql/verify/verification.h"
+#include "operations/comparing.h"
 
 namespace millrace {
 
 struct VerifyArguments {
-  VerifyOptions options;
-  /// One lane's name, or empty for all that write to MySQL.
-  std::string sink;
+  ComparisonChoice choice;
   /// The job that fills the topics which this one reads.
   std::filesystem::path origin;
-  /// Its lane, if it has several that write to Kafka.
-  std::string origin_sink;
   double wait_seconds = 10;
   bool json = false;
 };
@@ -25,8 +21,5 @@ Agreement verify_command(const JobArguments& arguments, const VerifyArguments& v
 /// `reverse` may be empty. Returns as `verify_command` does, and has cut over only if all was equal.
 Agreement cutover_command(const JobArguments& arguments, const VerifyArguments& verify,
                           const std::filesystem::path& reverse);
-
-/// The lanes that write to MySQL, or the one named `sink`. Throws a usage Failure if there is none.
-std::vector<const Job::Lane*> mysql_lanes(const Job& job, const std::string& sink);
 
 }  // namespace millrace

@@ -62,10 +62,13 @@ class Round {
     lock.unlock();
     workers.clear();
     if (failure_) throw Failure(*failure_);
+    options_->require_not_stopped();
   }
 
  private:
-  [[nodiscard]] bool is_over() const { return failure_ || (tasks_.empty() && busy_ == 0); }
+  [[nodiscard]] bool is_over() const {
+    return failure_ || options_->stop.stop_requested() || (tasks_.empty() && busy_ == 0);
+  }
 
   void work() {
     std::optional<RangeComparer> comparer;
@@ -196,6 +199,7 @@ class Round {
   }
 
   void pace(uint64_t rows) {
+    options_->require_not_stopped();
     if (options_->rows_per_second == 0) return;
     std::unique_lock lock(mutex_);
     const auto until = throttle_.after(rows, 0, Throttle::Clock::now());

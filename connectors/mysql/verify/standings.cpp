@@ -76,7 +76,7 @@ BinlogOffset Standings::wait_beyond(const BinlogOffset& place, MysqlSession& tar
     const Standing standing = now(target);
     if (!standing.obstacle.empty()) return reached;
     if (std::exchange(reached, standing.position.place) != standing.position.place) moved = Clock::now();
-    if (reached > place || Clock::now() - moved >= patience_) return reached;
+    if (reached > place || Clock::now() - moved >= patience_ || stop_.stop_requested()) return reached;
   }
 }
 

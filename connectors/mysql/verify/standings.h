@@ -32,8 +32,9 @@ struct Standing {
 class Standings {
  public:
   /// `replication` must outlive it. A job that has not moved for `patience` counts as stopped.
-  Standings(const Replication& replication, const MysqlEndpoint& source, std::chrono::milliseconds patience)
-      : replication_(&replication), source_(source), patience_(patience) {}
+  Standings(const Replication& replication, const MysqlEndpoint& source, std::chrono::milliseconds patience,
+            std::stop_token stop)
+      : replication_(&replication), source_(source), patience_(patience), stop_(std::move(stop)) {}
 
   /// As of the read view of a connection to the target, which must have been opened after the last `renew`.
   Standing seen_by(MysqlConnection& target);
@@ -52,6 +53,7 @@ class Standings {
   std::mutex mutex_;
   MysqlServer source_;
   std::chrono::milliseconds patience_;
+  std::stop_token stop_;
   /// For a target whose own mark does not tell.
   Standing bound_;
   /// At the target's mark when that was last read whole.

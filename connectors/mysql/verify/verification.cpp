@@ -28,7 +28,7 @@ class Verification {
       : options_(&options),
         source_(reach_source(replication.source)),
         target_(replication.target->endpoint),
-        standings_(replication, source_->endpoint(), options.patience),
+        standings_(replication, source_->endpoint(), options.patience, options.stop),
         sides_{&replication, source_.get(), &target_, &standings_, options.repair} {}
 
   std::vector<TableVerdict> run() {
@@ -51,6 +51,7 @@ class Verification {
       }
       if (pass == most_repairs) break;
     }
+    options_->require_not_stopped();
     std::vector<TableVerdict> ordered;
     ordered.reserve(verdicts.size());
     for (auto& [name, verdict] : verdicts) ordered.push_back(std::move(verdict));
@@ -92,6 +93,7 @@ class Verification {
   void judge(Cases& cases, bool mends) {
     Cases open = cases;
     for (int round = 1; !open.empty(); ++round) {
+      options_->require_not_stopped();
       if (round > 1) std::this_thread::sleep_for(std::chrono::milliseconds(50 * round));
       Docket docket(sides_, mends, options_->most_listed);
       for (TableCase* table : open) {
@@ -162,6 +164,10 @@ class Verification {
 };
 
 }  // namespace
+
+void VerifyOptions::require_not_stopped() const {
+  if (stop.stop_requested()) throw Failure(Fault::transient, "the comparison was stopped", "start it again");
+}
 
 std::vector<TableVerdict> verify(const Replication& replication, const VerifyOptions& options) {
   return Verification(replication, options).run();

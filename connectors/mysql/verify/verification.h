@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,10 @@ struct VerifyOptions {
   /// A job that has not moved for this long counts as stopped.
   std::chrono::milliseconds patience{10'000};
   std::function<void(const VerifyProgress&)> show_progress = [](const VerifyProgress&) {};
+  /// Ends the comparison early, with a Failure.
+  std::stop_token stop;
+
+  void require_not_stopped() const;
 };
 
 /// Compares the target with the source, in the order of the target's names. Throws if it cannot begin, or a repair

@@ -1,4 +1,4 @@
-#include "cli/relay_topics.h"
+#include "operations/relay_topics.h"
 
 #include <algorithm>
 #include <thread>
@@ -30,9 +30,10 @@ std::function<bool(const TablePtr&)> tables_relayed(const Job& producer, size_t 
   };
 }
 
-void await_consumer(const Job& consumer, const Job::Lane& lane, std::chrono::milliseconds patience) {
+void await_consumer(const Job& consumer, const Job::Lane& lane, std::chrono::milliseconds patience,
+                    const std::stop_token& stop) {
   const KafkaSourceConfig config = topics_of(consumer);
-  SourceCluster cluster(config);
+  SourceCluster cluster(config, stop);
   const Offsets partitions = partitions_of(cluster.find_topics());
   // A transaction may show in the marks topic a moment before it does in the others.
   const Offsets ends = cluster.written_ends(partitions);
@@ -44,7 +45,7 @@ void await_consumer(const Job& consumer, const Job::Lane& lane, std::chrono::mil
     now.insert(starts.begin(), starts.end());
     if (std::ranges::all_of(ends, [&](const auto& end) { return now[end.first] >= end.second; })) return;
     if (std::exchange(applied, now) != now) moved = Clock::now();
-    if (Clock::now() - moved >= patience) {
+    if (Clock::now() - moved >= patience || stop.stop_requested()) {
       throw Failure(Fault::environment, "it differs, and the job has yet to apply what its topics hold",
                     "run the job, and verify again");
     }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <stop_token>
 
 #include "connectors/job.h"
 
@@ -13,6 +14,7 @@ namespace millrace {
 std::function<bool(const TablePtr&)> tables_relayed(const Job& producer, size_t lane_index, const Job& consumer);
 
 /// Waits until the lane has applied all that its topics hold now. Throws once it has rested for `patience`.
-void await_consumer(const Job& consumer, const Job::Lane& lane, std::chrono::milliseconds patience);
+void await_consumer(const Job& consumer, const Job::Lane& lane, std::chrono::milliseconds patience,
+                    const std::stop_token& stop);
 
 }  // namespace millrace

@@ -1,4 +1,4 @@
-#include "cli/verdicts.h"
+#include "operations/verdicts.h"
 
 #include <fmt/format.h>
 

@@ -1,13 +1,13 @@
-#include "cli/relay.h"
+#include "operations/relay.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "cli/relay_topics.h"
 #include "connectors/kafka/kafka_sink.h"
 #include "connectors/mysql/jdbc_sink.h"
 #include "connectors/mysql/mysql_source.h"
+#include "operations/relay_topics.h"
 
 namespace millrace {
 namespace {
@@ -32,7 +32,7 @@ size_t feeding_lane(const Job& producer, const std::string& sink) {
 }  // namespace
 
 Replication relayed_replication(const Job& producer, const std::string& producer_sink, const Job& consumer,
-                                const Job::Lane& lane) {
+                                const Job::Lane& lane, const std::stop_token& stop) {
   const size_t index = feeding_lane(producer, producer_sink);
   const Job::Lane& feeding = producer.lanes()[index];
   const TargetConfig* const target = target_config_of(*lane.sink);
@@ -41,9 +41,9 @@ Replication relayed_replication(const Job& producer, const std::string& producer
                           .marks = {target->own_database, consumer.file().name, lane.name},
                           .transforms = feeding.transforms};
   std::ranges::copy(lane.transforms.steps, std::back_inserter(replication.transforms.steps));
-  replication.relayed_mark = [&producer, &feeding, &consumer, &lane](std::chrono::milliseconds patience) {
+  replication.relayed_mark = [&producer, &feeding, &consumer, &lane, stop](std::chrono::milliseconds patience) {
     Mark mark = feeding.sink->peek_mark(producer.sink_request(feeding, {}));
-    await_consumer(consumer, lane, patience);
+    await_consumer(consumer, lane, patience, stop);
     return mark;
   };
   replication.carries = tables_relayed(producer, index, consumer);
