@@ -1,33 +1,35 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <memory>
 #include <stop_token>
 #include <string>
 #include <string_view>
 
+#include "connectors/grpc_channel.h"
 #include "connectors/vitess/vitess_config.h"
-
-// gRPC calls whose messages are plain bytes.
-
-namespace grpc {
-class Channel;
-}
 
 namespace millrace::vitess {
 
-/// One request, and the stream of its responses. Destroying it cancels the call.
+/// A call to vtgate.
 class Call {
  public:
-  enum class Step : uint8_t { message, nothing_yet, end };
+  using Step = GrpcCall::Step;
 
-  virtual ~Call() = default;
+  Call(std::unique_ptr<GrpcCall> call, const Endpoint& endpoint, std::chrono::seconds longest_silence)
+      : call_(std::move(call)), endpoint_(&endpoint), longest_silence_(longest_silence) {}
+
   /// Waits that long for a response. Throws the Failure that the call ended with, or a transient one once the server
   /// has been silent for too long.
-  virtual Step next(std::chrono::milliseconds patience) = 0;
+  Step next(std::chrono::milliseconds patience);
   /// The last response, padded.
-  [[nodiscard]] virtual std::string_view message() const = 0;
+  [[nodiscard]] std::string_view message() const { return call_->message(); }
+
+ private:
+  std::unique_ptr<GrpcCall> call_;
+  const Endpoint* endpoint_;
+  std::chrono::seconds longest_silence_;
+  std::chrono::milliseconds silence_{0};
 };
 
 /// A connection, made by its first call. Must outlive its calls.
@@ -42,9 +44,8 @@ class Channel {
 
  private:
   const Endpoint* endpoint_;
-  std::stop_token stop_;
-  std::string password_;
-  std::shared_ptr<grpc::Channel> channel_;
+  GrpcChannel::Headers headers_;
+  GrpcChannel channel_;
 };
 
 }  // namespace millrace::vitess
