@@ -9,6 +9,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # GNU ld 2.40 links the static librdkafka into a program that crashes in init_transactions.
 add_link_options(-fuse-ld=mold -Wl,--as-needed)
 
+include(cmake/embed.cmake)
 include(cmake/libraries.cmake)
 
 # One library a folder. A folder may use only those listed before it.
@@ -29,7 +30,9 @@ millrace_folder(transforms state)
 millrace_folder(connectors transforms mysqlclient rdkafka grpc curl)
 millrace_folder(actors connectors caf)
 millrace_folder(operations actors)
-millrace_folder(node operations prometheus-cpp::core PkgConfig::httplib)
+millrace_folder(node operations prometheus-cpp::core Boost::headers)
+embed_folder(node openapi_parts node/api/openapi)
+set_source_files_properties(node/version.cpp PROPERTIES COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
 millrace_folder(cli node CLI11::CLI11)
 
 # See connectors/mysql/unused_roots.h.
@@ -38,7 +41,6 @@ target_link_options(connectors INTERFACE -Wl,--wrap=SSL_CTX_set_default_verify_p
 add_executable(millrace cli/main.cpp)
 # librdkafka allocates several times for each record's headers, and frees them on another thread.
 target_link_libraries(millrace PRIVATE ${MIMALLOC_LIBRARY} cli)
-target_compile_definitions(millrace PRIVATE MILLRACE_VERSION="${PROJECT_VERSION}")
 install(TARGETS millrace)
 
 add_subdirectory(bench)

@@ -43,7 +43,9 @@ class RunningJob::Actors {
     }
   }
 
-  ~Actors() {
+  ~Actors() { close(); }
+
+  void close() {
     stop();
     while (!wait_for(std::chrono::hours(1))) {
     }
@@ -99,6 +101,10 @@ RunningJob::~RunningJob() = default;
 
 void RunningJob::stop() {
   actors_->stop();
+}
+
+void RunningJob::close() {
+  actors_->close();
 }
 
 bool RunningJob::wait_for(std::chrono::milliseconds time) {

@@ -27,6 +27,8 @@ class RunningJob {
   void stop();
   /// Takes the place of the job's `read_limit` at once.
   void limit(Rates rates) { limit_.set(rates); }
+  /// Stops it and waits. From then on it leaves `checkpoints` alone, and can still be read.
+  void close();
   /// Whether every lane has ended, after waiting at most that long.
   bool wait_for(std::chrono::milliseconds time);
   /// The first failure that ended a lane.

@@ -18,7 +18,7 @@ pkg_check_modules(base64 REQUIRED IMPORTED_TARGET stringencoders)
 find_path(SIMDE_INCLUDE_DIR simde/x86/sse2.h REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+find_package(Boost 1.81 REQUIRED CONFIG)
 
 # Declares target `name` for a library that ships no usable CMake or pkg-config file.
 function(plain_library name)

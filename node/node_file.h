@@ -14,6 +14,14 @@ struct NodeFile {
   std::string id;
   ListenSettings listen;
   std::filesystem::path state_dir;
+  /// Where it is reached. Set when the node starts.
+  std::string url;
+  /// What the API's callers must show. Set when the node starts.
+  std::string token;
+  /// `token_file`, or the one in the state folder.
+  std::filesystem::path token_file;
+  /// For all jobs together.
+  size_t memory = 0;
   /// `etcd.endpoints` is set.
   bool clustered = false;
   /// The whole `node` block. Each part of a node declares and reads its own options.

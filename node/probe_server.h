@@ -1,34 +1,28 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
-#include <memory>
 #include <string>
-#include <thread>
 
-#include "node/http/listen_settings.h"
-
-namespace httplib {
-class Server;
-}
+#include "node/http/server.h"
 
 namespace millrace {
 
-/// Serves `/metrics`, `/healthz` and `/readyz`.
+using ProbeText = std::function<std::string()>;
+
+/// Adds `/metrics`, `/healthz` and `/readyz`. It is ready while `obstacles` gives nothing.
+void add_probe_routes(Router& router, const ProbeText& metrics, const ProbeText& obstacles);
+
+/// Serves those alone.
 class ProbeServer {
  public:
-  using Text = std::function<std::string()>;
-
-  /// Binds the port. Throws a usage Failure for an address beyond loopback without TLS or a proxy.
+  /// Binds the port.
   explicit ProbeServer(const ListenSettings& settings);
-  ~ProbeServer();
 
-  /// Starts answering on threads of its own. The job is ready while `obstacles` gives nothing.
-  void serve(const Text& metrics, const Text& obstacles);
+  void serve(const ProbeText& metrics, const ProbeText& obstacles);
 
  private:
-  std::unique_ptr<httplib::Server> server_;
-  std::thread thread_;
+  Router router_;
+  HttpServer server_;
 };
 
 }  // namespace millrace

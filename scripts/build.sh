@@ -4,7 +4,7 @@
 BUILD=$ROOT/build/release
 BUILD_PACKAGES=(
   ca-certificates ccache cmake g++ mold ninja-build pkgconf
-  libbz2-dev libcaf-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libdeflate-dev libdragonbox-dev
+  libbz2-dev libcaf-dev libcli11-dev libboost1.81-dev libcurl4-openssl-dev libdeflate-dev libdragonbox-dev
   libfmt-dev libgmock-dev libgtest-dev liblz4-dev libmodpbase64-dev libre2-dev librocksdb-dev libsasl2-dev
   libsimde-dev libsimdjson-dev libsnappy-dev libssl-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
   prometheus-cpp-dev zlib1g-dev libabsl-dev libxxhash-dev libgrpc++-dev libprotozero-dev libmimalloc-dev

@@ -14,7 +14,9 @@ namespace {
 
 constexpr std::string_view marks_folder = "marks";
 
-File take_lock(const std::filesystem::path& folder, const std::string& job) {
+}  // namespace
+
+File lock_folder(const std::filesystem::path& folder, const std::string& user, const std::string& alternative) {
   create_folder(folder);
   File lock(folder / "lock", O_RDWR | O_CREAT);
   // A process that has just been killed holds on for a moment.
@@ -22,9 +24,9 @@ File take_lock(const std::filesystem::path& folder, const std::string& job) {
   for (int attempt = 1; !lock.try_lock(); ++attempt) {
     if (attempt == attempts) {
       throw Failure(Fault::environment,
-                    fmt::format("the job {} is already running: process {} holds the lock on {}", job,
+                    fmt::format("{} is already running: process {} holds the lock on {}", user,
                                 read_text_file(lock.path(), 1024), folder.string()),
-                    "stop that process first, or give this job another job.name");
+                    "stop that process first, or " + alternative);
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
@@ -34,10 +36,8 @@ File take_lock(const std::filesystem::path& folder, const std::string& job) {
   return lock;
 }
 
-}  // namespace
-
 StateFolder::StateFolder(const std::filesystem::path& path, const std::string& job)
-    : path_(path), lock_(take_lock(path, job)), marks_(path / marks_folder, job) {}
+    : path_(path), lock_(lock_folder(path, "the job " + job, "give this job another job.name")), marks_(path / marks_folder, job) {}
 
 std::filesystem::path StateFolder::default_path(const std::filesystem::path& job_file, const std::string& job) {
   std::string name;

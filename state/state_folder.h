@@ -8,6 +8,10 @@
 
 namespace millrace {
 
+/// Creates the folder if need be, and holds its lock. If another process does, the Failure names `user` and offers
+/// `alternative`.
+File lock_folder(const std::filesystem::path& folder, const std::string& user, const std::string& alternative);
+
 /// A job's state folder, held by this process alone.
 class StateFolder {
  public:

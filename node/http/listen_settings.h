@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 
@@ -13,5 +14,16 @@ struct ListenSettings {
   /// Something in front provides TLS, so plain HTTP may leave the machine.
   bool behind_proxy = false;
 };
+
+struct ListenAddress {
+  /// Without the brackets of IPv6.
+  std::string host;
+  uint16_t port = 0;
+};
+
+/// Throws a usage Failure for a malformed address, or one beyond loopback without TLS or a proxy.
+ListenAddress checked_address(const ListenSettings& settings);
+
+bool is_loopback(const std::string& host);
 
 }  // namespace millrace

@@ -60,5 +60,6 @@ HttpResponse current_error_response();
 
 /// For one segment of a path, or a value of a query.
 std::string url_escaped(std::string_view text);
+std::string url_unescaped(std::string_view text);
 
 }  // namespace millrace

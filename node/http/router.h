@@ -29,8 +29,8 @@ class Router {
   /// `admit` throws to refuse a request that needs the token.
   void guard_with(std::function<void(const HttpRequest&)> admit) { admit_ = std::move(admit); }
 
-  /// The reply that the method, the target and the headers alone decide, if that is a refusal.
-  [[nodiscard]] std::optional<HttpResponse> refusal_of(HttpRequest head) const;
+  /// How large a body the request may have. Throws if its method, target and headers alone refuse it.
+  [[nodiscard]] size_t body_limit(HttpRequest head) const;
   [[nodiscard]] HttpResponse answer(HttpRequest request) const;
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 

@@ -64,7 +64,9 @@ class JobHost {
   [[nodiscard]] size_t capacity() const;
 
  private:
+  /// These need the lock.
   void share_memory();
+  void let_go(const UnitName& unit, bool forget);
 
   const NodeFile* node_;
   const Definitions* definitions_;

@@ -12,6 +12,8 @@ namespace millrace {
 /// What has been asked of a job, or that it has come to its end.
 enum class JobWish : uint8_t { run, pause, terminate, finished };
 
+std::string_view name_of(JobWish wish);
+
 /// A job in the service's records, under `jobs/NAME`.
 struct JobRecord {
   static constexpr std::string_view prefix = "jobs/";

@@ -4,6 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
+#include "model/failure.h"
 #include "node/store/records.h"
 
 namespace millrace {
@@ -17,6 +18,7 @@ std::string json_text(const Json& value);
 std::string encode_record(Json object);
 /// Without the version. Throws a blocked Failure for a record that is damaged or too new.
 Json decode_record(const StoredRecord& record);
+Failure damaged_record(const StoredRecord& record);
 
 /// How records and the API spell a time: milliseconds since 1970.
 int64_t milliseconds_now();

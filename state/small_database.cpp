@@ -1,0 +1,94 @@
+#include "state/small_database.h"
+
+#include <fmt/core.h>
+#include <rocksdb/db.h>
+#include <rocksdb/write_batch.h>
+
+#include "model/failure.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::string_view format_version = "1";
+
+/// Keeps RocksDB's chatter out of the state folder; errors come back as statuses.
+class SilentLogger final : public rocksdb::Logger {
+ public:
+  SilentLogger() : Logger(rocksdb::InfoLogLevel::NUM_INFO_LOG_LEVELS) {}
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+  void Logv(rocksdb::InfoLogLevel /*level*/, const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+rocksdb::Options small_database() {
+  rocksdb::Options options;
+  options.info_log = std::make_shared<SilentLogger>();
+  options.write_buffer_size = size_t{1} << 20;
+  options.max_manifest_file_size = size_t{1} << 20;
+  options.compression = rocksdb::kNoCompression;
+  options.allow_fallocate = false;
+  options.max_file_opening_threads = 1;
+  options.stats_dump_period_sec = options.stats_persist_period_sec = 0;
+  // Damage inside the log is an error, never a silent return to an older mark.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  return options;
+}
+
+}  // namespace
+
+std::unique_ptr<rocksdb::DB> open_database(const std::filesystem::path& folder) {
+  rocksdb::Options options = small_database();
+  options.create_if_missing = true;
+  rocksdb::DB* opened = nullptr;
+  require_ok(rocksdb::DB::Open(options, folder, &opened), folder);
+  return std::unique_ptr<rocksdb::DB>(opened);
+}
+
+std::unique_ptr<rocksdb::DB> peek_database(const std::filesystem::path& folder) {
+  std::error_code unreadable;
+  if (!std::filesystem::exists(folder / "CURRENT", unreadable)) return {};
+  // A running job may delete a file between our reading its name and opening it.
+  constexpr int attempts = 5;
+  rocksdb::DB* opened = nullptr;
+  rocksdb::Status status;
+  for (int attempt = 0; attempt < attempts && opened == nullptr; ++attempt) {
+    status = rocksdb::DB::OpenForReadOnly(small_database(), folder, &opened);
+  }
+  require_ok(status, folder);
+  return std::unique_ptr<rocksdb::DB>(opened);
+}
+
+bool has_known_format(rocksdb::DB& database, const std::filesystem::path& folder) {
+  std::string value;
+  const rocksdb::Status status = database.Get({}, "format", &value);
+  if (status.IsNotFound()) return false;
+  require_ok(status, folder);
+  if (value != format_version) {
+    throw Failure(Fault::blocked,
+                  fmt::format("the state in {} has format {}, and this release reads format {}", folder.string(), value,
+                              format_version),
+                  "run the release that wrote it, or a later one");
+  }
+  return true;
+}
+
+void put_format(rocksdb::WriteBatch& batch) {
+  batch.Put("format", format_version);
+}
+
+void require_ok(const rocksdb::Status& status, const std::filesystem::path& folder) {
+  if (status.ok()) return;
+  const std::string cause = fmt::format("the state in {}: {}", folder.string(), status.ToString());
+  if (status.IsCorruption()) {
+    throw Failure(Fault::blocked, cause,
+                  "restore the folder, or remove it and give a position with `millrace state set`");
+  }
+  throw Failure(Fault::environment, cause, "free some space there or mend its permissions, then run the job again");
+}
+
+void write_synced(rocksdb::DB& database, rocksdb::WriteBatch& batch, const std::filesystem::path& folder) {
+  rocksdb::WriteOptions options;
+  options.sync = true;
+  require_ok(database.Write(options, &batch), folder);
+}
+
+}  // namespace millrace
