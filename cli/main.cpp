@@ -5,8 +5,10 @@
 
 #include "cli/commands.h"
 #include "cli/import.h"
+#include "cli/node.h"
 #include "cli/verify.h"
 #include "config/reference.h"
+#include "node/version.h"
 
 namespace millrace {
 namespace {
@@ -23,6 +25,7 @@ struct Arguments {
   std::vector<std::string> tables;
   VerifyArguments verify;
   std::filesystem::path reverse;
+  std::filesystem::path node_file;
   bool json = false;
   Agreement agreement = Agreement::equal;
 };
@@ -186,9 +189,19 @@ void add_import(CLI::App& app, Arguments& arguments) {
   command->callback([&] { import_command(import); });
 }
 
+void add_node(CLI::App& app, std::filesystem::path& file) {
+  CLI::App* node = app.add_subcommand("node", "Run many jobs as a service, with an API and a web console");
+  node->require_subcommand(0, 1)->add_option("NODE", file, "The node's file")->type_name("FILE");
+  node->callback([node, &file] {
+    if (!node->get_subcommands().empty()) return;
+    if (file.empty()) throw CLI::RequiredError("NODE");
+    node_command(file);
+  });
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App app("Millrace replicates from MySQL and Kafka to MySQL, Kafka, files and the console.", "millrace");
-  app.set_version_flag("--version", "millrace " MILLRACE_VERSION);
+  app.set_version_flag("--version", "millrace " + release_version());
   app.require_subcommand(1);
   app.footer(
       "Exit status: 0 finished or stopped by a signal; 1 failed, or not all was compared, and another try may help;\n"
@@ -203,6 +216,7 @@ int run_command_line(int argc, char** argv) {
   add_resnapshot(app, arguments);
   add_dead_letters(app, arguments);
   add_import(app, arguments);
+  add_node(app, arguments.node_file);
   app.add_subcommand("reference", "Print every option of job files, in Markdown")->callback([] {
     print(reference_page(job_grammar()));
   });

@@ -5,6 +5,7 @@ from rig.history import History, parse_json, parse_lines, replay
 from rig.job import Job, Raw, console, local_file, millrace, program
 from rig.kafka import Kafka, Record, changes_of
 from rig.mysql import Mysql
+from rig.node import Node, job_path
 from rig.process import Process, free_port, scratch_folder, wait_until
 from rig.relay import Relay
 from rig.session import Database, Session
@@ -17,6 +18,7 @@ __all__ = [
     "Job",
     "Kafka",
     "Mysql",
+    "Node",
     "Process",
     "Raw",
     "Record",
@@ -25,6 +27,7 @@ __all__ = [
     "changes_of",
     "console",
     "free_port",
+    "job_path",
     "local_file",
     "millrace",
     "parse_json",

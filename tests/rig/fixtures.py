@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from rig import Authority, Database, Job, Kafka, Mysql, Relay, scratch_folder
+from rig import Authority, Database, Job, Kafka, Mysql, Node, Relay, scratch_folder
 
 
 @pytest.fixture
@@ -85,3 +85,22 @@ def make_job(cleanup: contextlib.ExitStack, tmp_path: Path) -> Callable[..., Job
         return job
 
     return make
+
+
+@pytest.fixture
+def make_node(cleanup: contextlib.ExitStack, tmp_path: Path) -> Callable[..., Node]:
+    """make_node(options, env=..., start=...). A failed test shows the end of the node's log."""
+
+    def make(options: Any = None, env: Any = None, start: bool = True) -> Node:
+        node = cleanup.enter_context(Node(tmp_path, options, env, start=False))
+        cleanup.callback(lambda: node.processes and print(node.process.describe()))
+        if start:
+            node.start()
+        return node
+
+    return make
+
+
+@pytest.fixture
+def node(make_node: Callable[..., Node]) -> Node:
+    return make_node()

@@ -43,13 +43,13 @@ def local_file(path: str | Path = "changes.jsonl", **options: Any) -> Block:
     return "LocalFile", {"path": path, **options}
 
 
-def _hocon(value: Any) -> str:
+def hocon(value: Any) -> str:
     if isinstance(value, Raw):
         return value
     if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{key} = {_hocon(item)}" for key, item in value.items() if item is not None) + " }"
+        return "{ " + ", ".join(f"{key} = {hocon(item)}" for key, item in value.items() if item is not None) + " }"
     if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_hocon, value)) + "]"
+        return "[" + ", ".join(map(hocon, value)) + "]"
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
@@ -98,10 +98,10 @@ class Job:
     def write(self, source_overrides: Options | None = None, env_overrides: Options | None = None) -> None:
         source = (self.plugin, {**self.source, **(source_overrides or {})})
         sections: dict[str, list[Block]] = {"source": [source], "transform": self.transforms, "sink": self.sinks}
-        text = f"env {_hocon({**self.env, **(env_overrides or {})})}\n"
+        text = f"env {hocon({**self.env, **(env_overrides or {})})}\n"
         for section, blocks in sections.items():
             if blocks:
-                text += f"{section} {{\n" + "".join(f"  {name} {_hocon(body)}\n" for name, body in blocks) + "}\n"
+                text += f"{section} {{\n" + "".join(f"  {name} {hocon(body)}\n" for name, body in blocks) + "}\n"
         draft = self.path.with_suffix(".new")
         draft.write_text(text)
         draft.replace(self.path)
