@@ -12,6 +12,7 @@ from bench import (
     profiling,
     quiet,
     reading_formats,
+    serving,
     throughput,
     transforming,
     verifying,
@@ -39,6 +40,7 @@ BENCHMARKS: dict[str, Callable[[Stage], None]] = {
     **reading_formats.BENCHMARKS,
     **transforming.BENCHMARKS,
     **vstreaming.BENCHMARKS,
+    **serving.BENCHMARKS,
 }
 
 
