@@ -44,7 +44,10 @@ def time_on_node(node: Node, name: str) -> float:
     started = time.perf_counter()
     node.request("POST", "/api/v1" + job_path(name, "/resume"), None, node.authorization)
     with scraped(node):
-        while json.loads(node.request("GET", "/api/v1" + job_path(name), None, node.authorization)[1])["state"] != "finished":
+        while (
+            json.loads(node.request("GET", "/api/v1" + job_path(name), None, node.authorization)[1])["state"]
+            != "finished"
+        ):
             time.sleep(0.01)
         return time.perf_counter() - started
 
@@ -92,7 +95,12 @@ def time_calls(stage: Stage, node: Node, name: str, case: str) -> None:
 
 def crowded(stage: Stage) -> None:
     """A hundred idle jobs from MySQL to MySQL: memory, CPU, and the API's times."""
-    with source_server() as server, source_server() as target, server.database("bench") as db, Node(stage.tmpfs) as node:
+    with (
+        source_server() as server,
+        source_server() as target,
+        server.database("bench") as db,
+        Node(stage.tmpfs) as node,
+    ):
         for each in (server, target):
             each.sql("SET GLOBAL max_connections = 2000")
         db.sql(CHURN_TABLE)
@@ -138,7 +146,9 @@ def budget(stage: Stage) -> None:
                 node.apply(Job(stage.tmpfs, source, jdbc(target, database=f"copy_{i}")), wait_for=None)
             db.sql("UPDATE t SET v = REPEAT('y', 500); INSERT INTO t VALUES (0, 'last')")
             last = "SELECT COUNT(*) FROM copy_{}.t WHERE id = 0"
-            node.process.wait_until(lambda: all(job["state"] == "running" for job in node.api("GET", "/jobs")), timeout=900)
+            node.process.wait_until(
+                lambda: all(job["state"] == "running" for job in node.api("GET", "/jobs")), timeout=900
+            )
             node.process.wait_until(lambda: all(target.value(last.format(i)) for i in range(16)), timeout=900)
             used = megabytes(node, "VmHWM") - empty
     stage.report.target("16 busy jobs: peak memory over the budget", used * 1e6 / memory, "at most", 1, "x")

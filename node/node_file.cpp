@@ -20,14 +20,19 @@ namespace {
 
 std::vector<Option> own_options() {
   return {
-      {.name = "id", .help = "The node's name: up to 64 letters, digits, `.`, `-` and `_`. The default is the host's name."},
+      {.name = "id",
+       .help = "The node's name: up to 64 letters, digits, `.`, `-` and `_`. The default is the host's name."},
       {.name = "listen",
        .fallback = "127.0.0.1:7070",
-       .help = "Where the API, the console and the metrics are served. Beyond loopback it needs `tls` or `behind_proxy`."},
-      {.name = "state_dir", .type = OptionType::path, .help = "The node's state. The default is `state` beside this file."},
+       .help =
+           "Where the API, the console and the metrics are served. Beyond loopback it needs `tls` or `behind_proxy`."},
+      {.name = "state_dir",
+       .type = OptionType::path,
+       .help = "The node's state. The default is `state` beside this file."},
       {.name = "token_file",
        .type = OptionType::path,
-       .help = "Holds the token that the API and the console ask for. Unset, the node makes `token` in its state folder."},
+       .help =
+           "Holds the token that the API and the console ask for. Unset, the node makes `token` in its state folder."},
       {.name = "tls.cert_file", .type = OptionType::path, .help = "Serve HTTPS with this PEM certificate."},
       {.name = "tls.key_file", .type = OptionType::path, .help = "The certificate's key, unencrypted."},
       {.name = "behind_proxy",
@@ -38,6 +43,8 @@ std::vector<Option> own_options() {
        .type = OptionType::size,
        .help = "The memory that all jobs share. The default is half of the machine's, or of the container's limit.",
        .least = int64_t{8} << 20},
+      {.name = "allow.env", .type = OptionType::list, .help = "The environment variables that jobs may use."},
+      {.name = "allow.paths", .type = OptionType::list, .help = "The folders in which jobs may read and write files."},
   };
 }
 
@@ -64,8 +71,9 @@ std::vector<HoconField> node_fields(const Substituted& file, const JobOrigin& or
       fields.push_back(std::move(field));
     } else if (!file.used_keys.contains(field.key)) {
       const bool is_a_job = is_plugin_section(field.key) || field.key == "env";
-      origin.reject(field.line, field.shown_key() + " does not belong at the top of a node's file",
-                    is_a_job ? "send jobs to a running node with `millrace job apply`" : "put options into node { ... }");
+      origin.reject(
+          field.line, field.shown_key() + " does not belong at the top of a node's file",
+          is_a_job ? "send jobs to a running node with `millrace job apply`" : "put options into node { ... }");
     }
   }
   return fields;

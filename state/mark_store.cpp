@@ -52,7 +52,8 @@ Marks read_marks(rocksdb::DB& database, const std::filesystem::path& folder) {
 
 }  // namespace
 
-MarkStore::MarkStore(std::filesystem::path folder, const std::string& job) : folder_(std::move(folder)), database_(open_database(folder_)) {
+MarkStore::MarkStore(std::filesystem::path folder, const std::string& job)
+    : folder_(std::move(folder)), database_(open_database(folder_)) {
   if (check_owner(*database_, folder_, job)) return;
   rocksdb::WriteBatch batch;
   put_format(batch);

@@ -37,7 +37,9 @@ File lock_folder(const std::filesystem::path& folder, const std::string& user, c
 }
 
 StateFolder::StateFolder(const std::filesystem::path& path, const std::string& job)
-    : path_(path), lock_(lock_folder(path, "the job " + job, "give this job another job.name")), marks_(path / marks_folder, job) {}
+    : path_(path),
+      lock_(lock_folder(path, "the job " + job, "give this job another job.name")),
+      marks_(path / marks_folder, job) {}
 
 std::filesystem::path StateFolder::default_path(const std::filesystem::path& job_file, const std::string& job) {
   std::string name;

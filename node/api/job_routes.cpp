@@ -51,7 +51,8 @@ Json remains_of(const NodeParts& node, const JobRecord& record) {
   try {
     const Job job(node.definitions->load(record.definition));
     for (const Job::Lane& lane : job.lanes()) {
-      if (const std::string sentence = lane.sink->remains(record.name()); !sentence.empty()) sentences.push_back(sentence);
+      if (const std::string sentence = lane.sink->remains(record.name()); !sentence.empty())
+        sentences.push_back(sentence);
     }
   } catch (const Failure&) {
     // A job that this node cannot load must still be deletable.
@@ -83,7 +84,8 @@ void add_job_routes(Router& router, const NodeParts& node) {
     });
   };
 
-  add("GET", "/jobs", [](const NodeParts& parts, const HttpRequest&) { return json_response(all_job_statuses(parts)); });
+  add("GET", "/jobs",
+      [](const NodeParts& parts, const HttpRequest&) { return json_response(all_job_statuses(parts)); });
   add("POST", "/jobs", apply);
   add("DELETE", "/jobs/{name}", remove);
   add("PUT", "/jobs/{name}/limits", set_limits);
@@ -98,7 +100,8 @@ void add_job_routes(Router& router, const NodeParts& node) {
   add_wish("/pause", JobWish::pause);
   add_wish("/resume", JobWish::run);
   add_wish("/terminate", JobWish::terminate);
-  add("GET", "/nodes", [](const NodeParts& parts, const HttpRequest&) { return json_response(parts.cluster->nodes()); });
+  add("GET", "/nodes",
+      [](const NodeParts& parts, const HttpRequest&) { return json_response(parts.cluster->nodes()); });
   add("GET", "/units", [](const NodeParts& parts, const HttpRequest& request) {
     return json_response(local_unit_statuses(parts, request.parameter("job")));
   });

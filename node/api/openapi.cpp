@@ -35,7 +35,8 @@ Json document_of(const Router& router) {
 }  // namespace
 
 void add_openapi_route(Router& router) {
-  router.add("GET", "/api/v1/openapi.json", [&router](const HttpRequest&) { return json_response(document_of(router)); });
+  router.add("GET", "/api/v1/openapi.json",
+             [&router](const HttpRequest&) { return json_response(document_of(router)); });
 }
 
 }  // namespace millrace

@@ -25,7 +25,8 @@ ListenAddress checked_address(const ListenSettings& settings) {
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   if (host.empty() || host == "localhost") host = "127.0.0.1";
   if (!is_loopback(host) && settings.cert_file.empty() && !settings.behind_proxy) {
-    throw Failure(Fault::usage, fmt::format("listening on {} would serve plain HTTP beyond this machine", settings.address),
+    throw Failure(Fault::usage,
+                  fmt::format("listening on {} would serve plain HTTP beyond this machine", settings.address),
                   "listen on 127.0.0.1; or give tls.cert_file and tls.key_file (for `run`: --tls-cert and --tls-key); "
                   "or, if a proxy provides TLS, behind_proxy = true (--behind-proxy)");
   }

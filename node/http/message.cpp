@@ -104,10 +104,11 @@ HttpResponse current_error_response() {
     // Of the library's messages, only those of type and range errors never quote the input.
     const bool is_parse_error = dynamic_cast<const Json::parse_error*>(&error) != nullptr;
     const std::string_view detail = is_parse_error ? "it is malformed" : error.what();
-    return error_response({Fault::usage, fmt::format("the JSON is not as this call takes it: {}",
-                                                     trimmed(detail.substr(detail.find(']') + 1))),
-                           "compare it with /api/v1/openapi.json"},
-                          400);
+    return error_response(
+        {Fault::usage,
+         fmt::format("the JSON is not as this call takes it: {}", trimmed(detail.substr(detail.find(']') + 1))),
+         "compare it with /api/v1/openapi.json"},
+        400);
   } catch (const std::exception&) {
     const Failure failure = Failure::current();
     return error_response(failure, kind_and_status(failure.fault()).second);

@@ -43,7 +43,8 @@ auto noting(ErrorCode& error) {
 }
 
 HttpRequest head_of(const Parser& parser) {
-  HttpRequest request{.method = std::string(parser.get().method_string()), .target = std::string(parser.get().target())};
+  HttpRequest request{.method = std::string(parser.get().method_string()),
+                      .target = std::string(parser.get().target())};
   for (const auto& field : parser.get()) request.headers[lower_case(field.name_string())] = field.value();
   return request;
 }
@@ -130,9 +131,11 @@ class HttpServer::Listener {
  public:
   explicit Listener(const ListenSettings& settings) : address_(checked_address(settings)), tls_(tls_of(settings)) {
     try {
-      acceptor_ = Tcp::acceptor(context_, *Tcp::resolver(context_).resolve(address_.host, std::to_string(address_.port)).begin());
+      acceptor_ = Tcp::acceptor(context_,
+                                *Tcp::resolver(context_).resolve(address_.host, std::to_string(address_.port)).begin());
     } catch (const boost::system::system_error& error) {
-      throw Failure(Fault::environment, fmt::format("cannot listen on {}: {}", settings.address, error.code().message()),
+      throw Failure(Fault::environment,
+                    fmt::format("cannot listen on {}: {}", settings.address, error.code().message()),
                     "choose a free port on an address of this machine");
     }
     address_.port = acceptor_.local_endpoint().port();
@@ -146,7 +149,8 @@ class HttpServer::Listener {
 
   [[nodiscard]] std::string url() const {
     const bool is_v6 = address_.host.find(':') != std::string::npos;
-    return fmt::format("http{}://{}:{}", tls_ ? "s" : "", is_v6 ? '[' + address_.host + ']' : address_.host, address_.port);
+    return fmt::format("http{}://{}:{}", tls_ ? "s" : "", is_v6 ? '[' + address_.host + ']' : address_.host,
+                       address_.port);
   }
 
   void serve(const Router& router) {

@@ -138,7 +138,8 @@ void HostedUnit::while_stopped(const std::function<void()>& work) {
   std::exception_ptr thrown;
   if (!is_free || released_) {
     thrown = std::make_exception_ptr(
-        Failure(Fault::transient, released_ ? "the job has left this node" : "the job does not stop: a source or sink does not answer",
+        Failure(Fault::transient,
+                released_ ? "the job has left this node" : "the job does not stop: a source or sink does not answer",
                 "try again soon"));
   } else {
     folder_in_use_ = true;
@@ -284,14 +285,15 @@ void HostedUnit::run(const std::shared_ptr<const Job>& job) {
   running_ = nullptr;
   lock.unlock();
   if (const std::optional<Failure> failure = running.failure()) {
-    throw offer_skip(fmt::format("millrace skip {} --node {}", shell_word(job->file().name), setting_.node->url), folder(), *failure)
-        ;
+    throw offer_skip(fmt::format("millrace skip {} --node {}", shell_word(job->file().name), setting_.node->url),
+                     folder(), *failure);
   }
 }
 
 void HostedUnit::note_failure(const Failure& failure) {
   if (!failure_ || failure_->cause() != failure.cause())
-    log_warning(fmt::format("the job {} has failed: {}; remedy: {}", record_.name(), failure.cause(), failure.remedy()));
+    log_warning(
+        fmt::format("the job {} has failed: {}; remedy: {}", record_.name(), failure.cause(), failure.remedy()));
   failure_ = failure;
   // Outside a cluster, whoever took the lane is no stale owner, and would only be fought.
   const bool needs_a_person =

@@ -84,7 +84,8 @@ Json changes_between_documents(const Json& before, const Json& after) {
     const auto shown_or_null = [](const Json& value) { return value.is_null() ? value : Json(shown(value)); };
     for (const auto& [name, value] : to.options) {
       if (from.options[name] != value && changes.size() < most_listed)
-        changes.push_back({{"option", name}, {"from", shown_or_null(from.options[name])}, {"to", shown_or_null(value)}});
+        changes.push_back(
+            {{"option", name}, {"from", shown_or_null(from.options[name])}, {"to", shown_or_null(value)}});
     }
   }
   return {{"added", only_in(to.objects, from.objects)},

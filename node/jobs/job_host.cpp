@@ -77,7 +77,8 @@ void JobHost::sweep(const std::vector<JobRecord>& jobs) {
 std::vector<std::shared_ptr<HostedUnit>> JobHost::units(const std::string& job) const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::shared_ptr<HostedUnit>> found;
-  for (auto each = units_.lower_bound({job, {}}); each != units_.end() && (job.empty() || each->first.job == job); ++each)
+  for (auto each = units_.lower_bound({job, {}}); each != units_.end() && (job.empty() || each->first.job == job);
+       ++each)
     found.push_back(each->second);
   return found;
 }

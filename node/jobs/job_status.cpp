@@ -19,22 +19,23 @@ namespace {
 constexpr std::array<std::string_view, 5> states_by_weight = {"failed", "starting", "copying", "running", "finished"};
 
 Json unit_status(const UnitView& unit, const std::string& node) {
-  Json status = {{"job", unit.name.job},
-                 {"part", unit.name.part},
-                 {"node", node},
-                 {"id", unit.record.id},
-                 {"version", unit.record.version},
-                 {"starts", unit.record.starts},
-                 {"state", unit.state},
-                 {"runs", unit.running != nullptr},
-                 {"waiting", unit.waiting},
-                 {"failure", unit.failure ? failure_json(*unit.failure) : Json()},
-                 {"retry_at", unit.retry_at == 0 ? Json() : Json(unit.retry_at)},
-                 {"source", ""},
-                 {"sinks", Json::array()},
-                 {"limits", {{"rows_per_second", unit.rates.rows_per_second}, {"bytes_per_second", unit.rates.bytes_per_second}}},
-                 {"memory_bytes", 0},
-                 {"lanes", Json::array()}};
+  Json status = {
+      {"job", unit.name.job},
+      {"part", unit.name.part},
+      {"node", node},
+      {"id", unit.record.id},
+      {"version", unit.record.version},
+      {"starts", unit.record.starts},
+      {"state", unit.state},
+      {"runs", unit.running != nullptr},
+      {"waiting", unit.waiting},
+      {"failure", unit.failure ? failure_json(*unit.failure) : Json()},
+      {"retry_at", unit.retry_at == 0 ? Json() : Json(unit.retry_at)},
+      {"source", ""},
+      {"sinks", Json::array()},
+      {"limits", {{"rows_per_second", unit.rates.rows_per_second}, {"bytes_per_second", unit.rates.bytes_per_second}}},
+      {"memory_bytes", 0},
+      {"lanes", Json::array()}};
   if (unit.failure) status["failure"]["can_skip"] = unit.failure->letter() != nullptr;
   if (!unit.job) return status;
   status["source"] = unit.job->file().source.declaration->name;

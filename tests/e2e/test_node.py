@@ -124,12 +124,12 @@ def test_a_job_that_fails_or_stalls_harms_no_other(db, target, target_mysql, mir
     with target_mysql.database() as stalled_target, target_mysql.database() as broken_target:
         through_relay = jdbc(stalled_target, url=f"jdbc:mysql://127.0.0.1:{relay.port}/")
         stalled, broken = (make_job(mirror.source, sink) for sink in (through_relay, jdbc(broken_target)))
+        broken_target.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT, CONSTRAINT small CHECK (v < 5))")
         for job, database in ((mirror, target), (stalled, stalled_target), (broken, broken_target)):
             node.apply(job)
             wait_until_same(node.process, db, database)
         relay.freeze()
-        broken_target.sql("DELETE FROM t WHERE id = 1")
-        fill(db, "t", 200_000, first=1000)
+        fill(db, "t", 50_000, first=1000)
         db.sql("UPDATE t SET v = 7 WHERE id = 1")
 
         failed = node.wait_for_state(broken.name, "failed")
@@ -139,7 +139,7 @@ def test_a_job_that_fails_or_stalls_harms_no_other(db, target, target_mysql, mir
         assert count(stalled_target) == 100
 
         relay.thaw()
-        broken_target.sql("INSERT INTO t VALUES (1, 0)")
+        broken_target.sql("ALTER TABLE t DROP CHECK small")
         node.api("POST", job_path(broken.name, "/resume"))
         for database in (stalled_target, broken_target):
             node.process.wait_until(lambda each=database: each.value("SELECT v FROM t WHERE id = 1") == 7)

@@ -52,8 +52,9 @@ TEST(JobChanges, ListsObjectsAndOptions) {
   Json after = before;
   after["source"]["options"]["table-names"] = {"a.y", "a.z"};
   after["sinks"][0]["options"]["topic"] = "new";
-  EXPECT_EQ(changes_between_documents(before, after).dump(),
-            R"({"added":["a.z"],"removed":["a.x"],"changes":[{"option":"sink Kafka: topic","from":"old","to":"new"}]})");
+  EXPECT_EQ(
+      changes_between_documents(before, after).dump(),
+      R"({"added":["a.z"],"removed":["a.x"],"changes":[{"option":"sink Kafka: topic","from":"old","to":"new"}]})");
 
   for (int i = 0; i < 5000; ++i) after["source"]["options"]["table-names"].push_back("a.t" + std::to_string(i));
   EXPECT_EQ(changes_between_documents(before, after)["added"].back(), "and 4901 more");
