@@ -82,11 +82,11 @@ class Binder::Block {
     for (const HoconField& field : fields) take(field, prefix);
   }
 
-  Settings finish() {
+  std::shared_ptr<const BoundBlock> finish() {
     for (const Option* option : *rules_->options) {
       if (option->required) require(*option);
     }
-    return Settings(std::make_shared<const BoundBlock>(std::move(bound_)));
+    return std::make_shared<const BoundBlock>(std::move(bound_));
   }
 
  private:
@@ -131,7 +131,9 @@ class Binder::Block {
       const std::string name = is_plain_word(key) ? fmt::format("{}.{}", spelling, key) : std::string(spelling);
       binder_->foreign_options_.push_back(
           {.place = bound_.origin->place(field.line), .name = name, .reason = std::string(option.help)});
-      bound_.values.try_emplace(&option, OptionValue{.line = field.line});
+      OptionValue& value = bound_.values.try_emplace(&option, OptionValue{.line = field.line}).first->second;
+      value.map.push_back({.key = key, .value = field.value->text});
+      value.map_lines.push_back(field.line);
     } else if (is_map(option)) {
       bound_.values.try_emplace(&option, OptionValue{.line = field.line});
       add_entries(option, key, field);
@@ -161,7 +163,7 @@ class Binder::Block {
     const BlockRules rules(std::string(spelling), option.members);
     OptionValue value{.line = field.line, .spelling = std::string(spelling)};
     for (const HoconNode* item : field.value->items)
-      value.blocks.push_back(binder_->bind(rules, item->fields, item->line));
+      value.blocks.push_back(binder_->values_of(rules, item->fields, item->line));
     return value;
   }
 
@@ -219,6 +221,7 @@ class Binder::Block {
     const auto [known, fresh] = entries_.try_emplace({&option, entry.key}, map.size());
     if (fresh) {
       map.push_back(std::move(entry));
+      bound_.values[&option].map_lines.push_back(field.line);
     } else if (const MapEntry& earlier = map[known->second]; earlier.value != entry.value) {
       reject(field.line,
              fmt::format("{} in '{}' has another value at {}", field.shown_key(), option.name, earlier.place),
@@ -281,7 +284,8 @@ class Binder::Block {
 Binder::Binder(JobOrigin origin, std::vector<BlockRules> neighbours)
     : origin_(std::make_shared<const JobOrigin>(std::move(origin))), neighbours_(std::move(neighbours)) {}
 
-Settings Binder::bind(const BlockRules& rules, std::span<const HoconField> fields, LineNumber line) {
+std::shared_ptr<const BoundBlock> Binder::values_of(const BlockRules& rules, std::span<const HoconField> fields,
+                                               LineNumber line) {
   Block block(*this, rules, line);
   block.take(fields, {});
   return block.finish();

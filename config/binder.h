@@ -36,7 +36,11 @@ class Binder {
   Binder(JobOrigin origin, std::vector<BlockRules> neighbours);
 
   /// Throws a usage Failure for the first mistake. `line` is where the block starts.
-  Settings bind(const BlockRules& rules, std::span<const HoconField> fields, LineNumber line);
+  std::shared_ptr<const BoundBlock> values_of(const BlockRules& rules, std::span<const HoconField> fields,
+                                              LineNumber line);
+  Settings bind(const BlockRules& rules, std::span<const HoconField> fields, LineNumber line) {
+    return Settings(values_of(rules, fields, line));
+  }
 
   [[nodiscard]] const JobOrigin& origin() const { return *origin_; }
   /// "move it to ...", or empty when no block has the option.

@@ -43,7 +43,20 @@ BlockRules env_rules() {
   return {"env", env_declaration().options};
 }
 
-/// Turns a file's tree into a job.
+JobFile job_of(const JobBlocks& blocks, std::string default_name) {
+  const auto plugin = [](const JobBlocks::Block& block) {
+    return PluginBlock{.declaration = block.declaration, .settings = Settings(block.bound)};
+  };
+  JobFile job{.name = std::move(default_name), .source = plugin(blocks.source)};
+  std::ranges::transform(blocks.transforms, std::back_inserter(job.transforms), plugin);
+  std::ranges::transform(blocks.sinks, std::back_inserter(job.sinks), plugin);
+  check_wiring(job);
+  apply_env(Settings(blocks.env.bound), job);
+  job.foreign_options = blocks.foreign_options;
+  return job;
+}
+
+/// Finds a job's blocks in a file's tree.
 class JobReader {
  public:
   JobReader(JobOrigin origin, const JobGrammar& grammar)
@@ -52,12 +65,11 @@ class JobReader {
         sinks_{.name = "sink", .plugins = grammar.sinks, .shared_options = sink_wiring_options()},
         binder_(std::move(origin), all_rules()) {}
 
-  JobFile read(const Substituted& file, std::string default_name) {
+  JobBlocks read(const Substituted& file) {
     for (const HoconField& field : file.root->fields) {
       if (!is_plugin_section(field.key) && !take_env(field) && !file.used_keys.contains(field.key)) reject_stray(field);
     }
-    const Settings env = binder_.bind(env_rules(), env_fields_, 1);
-    JobFile job{.name = std::move(default_name), .source = read_source(*file.root)};
+    JobBlocks job{.env = read_env(1), .source = read_source(*file.root)};
     for (const HoconField& block : blocks_of(*file.root, "transform")) {
       job.transforms.push_back(read_plugin(transforms_, block));
     }
@@ -67,13 +79,12 @@ class JobReader {
       }
       job.sinks.push_back(read_plugin(sinks_, block));
     }
-    return finished(std::move(job), env);
+    return finished(std::move(job));
   }
 
-  JobFile make(const BlockDeclaration& source, std::span<const HoconField> options) {
-    const Settings settings = binder_.bind(sources_.rules(source), options, 0);
-    return finished({.name = origin().name, .source = {.declaration = &source, .settings = settings}},
-                    binder_.bind(env_rules(), {}, 0));
+  JobBlocks make(const BlockDeclaration& source, std::span<const HoconField> options) {
+    return finished({.env = read_env(0),
+                     .source = {.declaration = &source, .bound = binder_.values_of(sources_.rules(source), options, 0)}});
   }
 
  private:
@@ -87,13 +98,15 @@ class JobReader {
     return all;
   }
 
-  JobFile finished(JobFile job, const Settings& env) {
+  JobBlocks::Block read_env(LineNumber line) {
+    return {.declaration = &env_declaration(), .bound = binder_.values_of(env_rules(), env_fields_, line)};
+  }
+
+  JobBlocks finished(JobBlocks job) {
     if (job.sinks.empty()) {
       HoconNode nothing{.kind = HoconKind::object};
       job.sinks.push_back(read_plugin(sinks_, {.key = "Console", .value = &nothing}));
     }
-    check_wiring(job);
-    apply_env(env, job);
     job.foreign_options = binder_.foreign_options();
     return job;
   }
@@ -111,7 +124,7 @@ class JobReader {
     return true;
   }
 
-  PluginBlock read_source(const HoconNode& root) {
+  JobBlocks::Block read_source(const HoconNode& root) {
     const std::vector<HoconField> blocks = blocks_of(root, "source");
     if (blocks.empty()) {
       const HoconField* section = root.find("source");
@@ -142,7 +155,7 @@ class JobReader {
     return blocks;
   }
 
-  PluginBlock read_plugin(const Section& section, const HoconField& block) {
+  JobBlocks::Block read_plugin(const Section& section, const HoconField& block) {
     const BlockDeclaration* plugin = section.find(block.key);
     if (plugin == nullptr) reject_plugin(section, block);
     require_block(block);
@@ -150,7 +163,7 @@ class JobReader {
     std::erase_if(fields, [&](const HoconField& field) {
       return field.key == "plugin_name" && same_ignoring_case(field.value->text, plugin->name);
     });
-    return {.declaration = plugin, .settings = binder_.bind(section.rules(*plugin), fields, block.line)};
+    return {.declaration = plugin, .bound = binder_.values_of(section.rules(*plugin), fields, block.line)};
   }
 
   void require_block(const HoconField& field) const {
@@ -226,7 +239,11 @@ JobFile load_job_file(const std::filesystem::path& path, std::span<const std::st
 
 JobFile read_job(const Substituted& tree, const JobOrigin& origin, std::string default_name,
                  const JobGrammar& grammar) {
-  return JobReader(origin, grammar).read(tree, std::move(default_name));
+  return job_of(read_job_blocks(tree, origin, grammar), std::move(default_name));
+}
+
+JobBlocks read_job_blocks(const Substituted& tree, const JobOrigin& origin, const JobGrammar& grammar) {
+  return JobReader(origin, grammar).read(tree);
 }
 
 JobFile make_job(std::string_view origin, const BlockDeclaration& source, std::span<const MapEntry> source_options,
@@ -236,7 +253,7 @@ JobFile make_job(std::string_view origin, const BlockDeclaration& source, std::s
   for (const MapEntry& option : source_options) {
     fields.push_back({.key = option.key, .value = &tree.make(HoconKind::text, 0, option.value)});
   }
-  return JobReader({.name = std::string(origin)}, grammar).make(source, fields);
+  return job_of(JobReader({.name = std::string(origin)}, grammar).make(source, fields), std::string(origin));
 }
 
 }  // namespace millrace

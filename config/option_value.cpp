@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 
+#include "config/hocon/deferred.h"
 #include "config/hocon/parser.h"
 #include "config/job_limits.h"
 #include "config/quantity.h"
@@ -58,7 +59,7 @@ class ValueReader {
 
   [[nodiscard]] OptionValue read() const {
     OptionValue value{.line = line_, .spelling = std::string(spelling_)};
-    switch (option_->type) {
+    switch (has_deferred(node_->text) ? OptionType::text : option_->type) {
       case OptionType::boolean: value.integer = parsed(parse_boolean, "true or false") ? 1 : 0; break;
       case OptionType::integer: value.integer = bounded(parsed(parse_integer, "a whole number")); break;
       case OptionType::number: value.number = bounded(parsed(parse_real, "a number")); break;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,8 +24,10 @@ struct OptionValue {
   int64_t integer = 0;
   double number = 0;
   std::vector<std::string> list;
+  /// Also the values of an option that is accepted without effect.
   std::vector<MapEntry> map;
-  std::vector<Settings> blocks;
+  std::vector<LineNumber> map_lines;
+  std::vector<std::shared_ptr<const BoundBlock>> blocks;
 };
 
 /// What stands behind a Settings.
@@ -35,7 +38,8 @@ struct BoundBlock {
   std::map<const Option*, OptionValue> values;
 };
 
-/// Reads `node` as the option's type, which is neither a map nor blocks. Throws a usage Failure.
+/// Reads `node` as the option's type, which is neither a map nor blocks; deferred text stays in `text`.
+/// Throws a usage Failure.
 OptionValue read_value(const Option& option, std::string_view spelling, const HoconNode& node, const JobOrigin& origin,
                        LineNumber line);
 

@@ -68,7 +68,8 @@ std::vector<MapEntry> Settings::map(std::string_view name) const {
 }
 
 std::vector<Settings> Settings::blocks(std::string_view name) const {
-  return value_of(block_.get(), name, &OptionValue::blocks);
+  const auto bound = value_of(block_.get(), name, &OptionValue::blocks);
+  return {bound.begin(), bound.end()};
 }
 
 std::string Settings::place(std::string_view name) const {

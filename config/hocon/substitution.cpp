@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "config/hocon/deferred.h"
 #include "config/job_limits.h"
 #include "config/words.h"
 
@@ -19,6 +20,11 @@ constexpr size_t copied_field_bytes = 256;
 
 bool is_container(const HoconNode* node) {
   return node->kind == HoconKind::list || node->kind == HoconKind::object;
+}
+
+bool may_vanish(const HoconNode& node) {
+  const auto variable = lone_variable(node.text);
+  return variable && variable->kind == TextPiece::Kind::optional;
 }
 
 /// Works in two stages, so that a block can refer to its own options. `outline` finds what a node stands for and
@@ -117,8 +123,8 @@ class Substitution {
     HoconNode* found = find(*root_, reference.text, reference.line);
     --chained_;
     if (found != nullptr) return is_container(found) ? found : &concealed_copy(*found, reference.line);
-    if (const auto value = variables_->for_unquoted(reference.text)) {
-      return &concealed_copy({.kind = HoconKind::text, .text = std::string(*value)}, reference.line);
+    if (const auto value = variables_->for_unquoted(reference.text, reference.optional)) {
+      return &concealed_copy({.kind = HoconKind::text, .text = *value}, reference.line);
     }
     if (reference.optional) return nullptr;
     if (met_cycle_) reject_cycle(reference);
@@ -193,6 +199,12 @@ class Substitution {
       visible = i;
       HoconNode* layer = outline(*layers.items[i]);
       if (layer == nullptr) continue;
+      if (parts.empty() && may_vanish(*layer)) {
+        descend(layers.line);
+        parts.push_back(&with_fallback(*layer, flatten(layers, i)));
+        --depth_;
+        break;
+      }
       if (!parts.empty() && layer->kind != parts.back()->kind) {
         if (!parts.back()->appends) break;
         origin_->reject(parts.back()->line, "+= adds to a value that is not a list", "write the earlier value in [ ]");
@@ -203,6 +215,25 @@ class Substitution {
     visible = visible_before;
     std::ranges::reverse(parts);
     return parts.empty() ? nullptr : &merged(parts, layers.line);
+  }
+
+  /// A deferred `${?name}`, with the value that it overrides as its default.
+  HoconNode& with_fallback(HoconNode& optional, HoconNode* earlier) {
+    if (earlier == nullptr || earlier->kind == HoconKind::null) return optional;
+    TextPiece variable = *lone_variable(optional.text);
+    variable.kind = TextPiece::Kind::required;
+    std::string& fallback = variable.fallback.emplace(earlier->text);
+    bool fits = earlier->kind != HoconKind::object;
+    for (HoconNode* written : earlier->items) {
+      const HoconNode* item = outline(*written);
+      fits = fits && item != nullptr && item->kind == HoconKind::text && item->text.find(',') == std::string::npos;
+      if (fits) fallback.append(fallback.empty() ? "" : ",").append(item->text);
+    }
+    if (!fits || static_cast<size_t>(std::ranges::count(fallback, '\0')) > most_nesting) {
+      origin_->reject(optional.line, "a node cannot keep the value that this ${?...} overrides",
+                      "remove one of the two, or pass the variable with -i");
+    }
+    return concealed_copy({.kind = HoconKind::text, .text = deferred_text(variable)}, optional.line);
   }
 
   /// Lists end to end, or objects of which the later ones win.

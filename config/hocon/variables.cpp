@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "config/hocon/deferred.h"
 #include "config/job_limits.h"
 #include "config/words.h"
 #include "model/failure.h"
@@ -15,13 +16,6 @@ namespace millrace {
 namespace {
 
 constexpr size_t nowhere = std::string_view::npos;
-
-std::optional<std::string_view> from_environment(std::string_view name) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing in the program changes the environment.
-  const char* value = std::getenv(std::string(name).c_str());
-  if (value == nullptr) return std::nullopt;
-  return value;
-}
 
 /// The first comma outside `[...]` and `"..."`, or the end.
 size_t end_of_assignment(std::string_view text) {
@@ -49,6 +43,13 @@ size_t closing_brace(std::string_view text, size_t from) {
 
 }  // namespace
 
+std::optional<std::string_view> from_environment(std::string_view name) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing in the program changes the environment.
+  const char* value = std::getenv(std::string(name).c_str());
+  if (value == nullptr) return std::nullopt;
+  return value;
+}
+
 bool is_table_placeholder(std::string_view name) {
   constexpr std::array<std::string_view, 9> placeholders = {"database_name",    "schema_name",     "table_name",
                                                             "schema_full_name", "table_full_name", "primary_key",
@@ -56,8 +57,9 @@ bool is_table_placeholder(std::string_view name) {
   return std::ranges::find(placeholders, name) != placeholders.end();
 }
 
-Variables::Variables(std::span<const std::string> arguments) {
+Variables::Variables(std::span<const std::string> arguments, Environment environment) : environment_(environment) {
   for (std::string_view rest : arguments) {
+    if (has_deferred(rest)) throw Failure(Fault::usage, "an argument of -i has the character zero", "remove it");
     for (;;) {
       const size_t end = end_of_assignment(rest);
       define(rest.substr(0, end));
@@ -96,9 +98,17 @@ std::optional<std::string_view> Variables::given(std::string_view name) const {
   return found->second;
 }
 
-std::optional<std::string_view> Variables::for_unquoted(std::string_view name) const {
-  const auto value = from_environment(name);
-  return value ? value : given(name);
+bool Variables::defers(std::string_view name) const {
+  return environment_ == Environment::deferred && can_defer(name) && !given(name);
+}
+
+std::optional<std::string> Variables::for_unquoted(std::string_view name, bool optional) const {
+  if (defers(name)) {
+    return deferred_text(
+        {.kind = optional ? TextPiece::Kind::optional : TextPiece::Kind::required, .text = std::string(name)});
+  }
+  const auto value = environment_ == Environment::read ? from_environment(name) : std::nullopt;
+  return std::optional<std::string>(value ? value : given(name));
 }
 
 Variables::Expansion Variables::expand(std::string_view quoted, size_t limit) const {
@@ -112,8 +122,7 @@ void Variables::expand_into(Expansion& result, std::string_view quoted, size_t l
     const size_t open = quoted.find("${");
     const size_t name_end = open == nowhere ? nowhere : quoted.find_first_of(":{}$", open + 2);
     if (name_end == nowhere) break;
-    const bool has_default = quoted[name_end] == ':';
-    if (!has_default && quoted[name_end] != '}') {
+    if (quoted[name_end] != ':' && quoted[name_end] != '}') {
       result.text += quoted.substr(0, name_end);
       quoted.remove_prefix(name_end);
       continue;
@@ -121,22 +130,44 @@ void Variables::expand_into(Expansion& result, std::string_view quoted, size_t l
     const size_t close = closing_brace(quoted, name_end);
     if (close == nowhere) break;
 
-    const std::string_view name = trimmed(quoted.substr(open + 2, name_end - open - 2));
-    const auto value = given(name) ? given(name) : from_environment(name);
-    const bool kept = name.empty() || is_table_placeholder(name);
     result.text += quoted.substr(0, open);
-    if (kept || (!value && !has_default)) {
-      result.text += quoted.substr(open, close + 1 - open);
-      result.unresolved = result.unresolved || !kept;
-    } else if (value && !(has_default && value->empty())) {
-      result.text += *value;
-      result.substituted = true;
-    } else {
-      expand_into(result, trimmed(quoted.substr(name_end + 1, close - name_end - 1)), limit, depth + 1);
-    }
+    expand_one(result, quoted.substr(open, close + 1 - open), limit, depth);
     quoted.remove_prefix(close + 1);
   }
   result.text += quoted;
+}
+
+void Variables::expand_one(Expansion& result, std::string_view written, size_t limit, size_t depth) const {
+  const std::string_view inside = written.substr(2, written.size() - 3);
+  const size_t colon = inside.find(':');
+  const bool has_default = colon != nowhere;
+  const std::string_view name = trimmed(inside.substr(0, colon));
+  if (name.empty() || is_table_placeholder(name)) {
+    result.text += written;
+    return;
+  }
+  if (defers(name)) {
+    TextPiece piece{.kind = has_default ? TextPiece::Kind::required : TextPiece::Kind::quoted,
+                    .text = std::string(name)};
+    if (has_default) {
+      Expansion fallback;
+      expand_into(fallback, trimmed(inside.substr(colon + 1)), limit, depth + 1);
+      piece.fallback = std::move(fallback.text);
+    }
+    result.text += deferred_text(piece);
+    result.substituted = true;
+    return;
+  }
+  const auto value = given(name) || environment_ == Environment::deferred ? given(name) : from_environment(name);
+  if (value && !(has_default && value->empty())) {
+    result.text += *value;
+    result.substituted = true;
+  } else if (has_default) {
+    expand_into(result, trimmed(inside.substr(colon + 1)), limit, depth + 1);
+  } else {
+    result.text += written;
+    result.unresolved = true;
+  }
 }
 
 }  // namespace millrace
