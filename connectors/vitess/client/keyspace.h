@@ -62,6 +62,8 @@ class Keyspace final : public QueriedCharsets {
   TextRows ask(const std::string& shard, const std::string& sql, std::optional<TabletType> type = {});
   /// Asks any shard.
   TextRows query(const std::string& sql) override;
+  /// What vtgate answers itself, for no keyspace.
+  TextRows ask_vtgate(const std::string& sql);
 
   /// The shards that serve now. Throws a blocked Failure if there is no such keyspace.
   std::set<std::string> shards();
@@ -84,7 +86,6 @@ class Keyspace final : public QueriedCharsets {
 
  private:
   [[nodiscard]] std::string server_name() const override { return "keyspace " + name(); }
-  TextRows ask_vtgate(const std::string& sql);
 
   const Config* config_;
   Channel channel_;

@@ -110,30 +110,6 @@ std::vector<std::pair<std::string, std::string>> read_headers(const Settings& se
   return headers;
 }
 
-Endpoint read_endpoint(const Settings& settings) {
-  const std::string host = settings.text("hostname");
-  const bool needs_brackets = host.find(':') != std::string::npos && !host.starts_with('[');
-  Endpoint endpoint{.address = fmt::format("{}:{}", needs_brackets ? '[' + host + ']' : host, settings.integer("port")),
-                    .username = settings.text("username"),
-                    .password = read_password(settings),
-                    .tls = read_tls(settings),
-                    .headers = read_headers(settings),
-                    .largest_message = static_cast<int>(settings.integer("grpc.max-inbound-message-size"))};
-  if (!fits_a_header(endpoint.username)) settings.reject("username", "username must be printable ASCII");
-  if (endpoint.username.empty() && (!endpoint.password.literal.empty() || !endpoint.password.file.empty())) {
-    settings.reject("username", "a password is set without a username", "add username");
-  }
-  if (endpoint.tls.mode == TlsMode::preferred) {
-    settings.reject("tls.mode", "tls.mode = preferred is not supported: gRPC cannot ask whether a server has TLS",
-                    "choose disabled, required, verify_ca or verify_identity");
-  }
-  // SeaTunnel's default, the largest number, stands for never.
-  if (settings.has("keepalive.interval.ms") && settings.integer("keepalive.interval.ms") < INT_MAX) {
-    endpoint.keepalive = std::chrono::milliseconds(settings.integer("keepalive.interval.ms"));
-  }
-  return endpoint;
-}
-
 Start read_start(const Settings& settings) {
   const auto named = [](std::string_view mode) {
     if (mode == "initial") return Start::initial;
@@ -179,6 +155,30 @@ std::vector<Option> source_options() {
   password.front().aliases.emplace_back("debezium.database.password");
   return joined({endpoint_options(), password, tls_options("disabled"), stream_options(), table_options(),
                  capture_options(), debezium});
+}
+
+Endpoint read_endpoint(const Settings& settings) {
+  const std::string host = settings.text("hostname");
+  const bool needs_brackets = host.find(':') != std::string::npos && !host.starts_with('[');
+  Endpoint endpoint{.address = fmt::format("{}:{}", needs_brackets ? '[' + host + ']' : host, settings.integer("port")),
+                    .username = settings.text("username"),
+                    .password = read_password(settings),
+                    .tls = read_tls(settings),
+                    .headers = read_headers(settings),
+                    .largest_message = static_cast<int>(settings.integer("grpc.max-inbound-message-size"))};
+  if (!fits_a_header(endpoint.username)) settings.reject("username", "username must be printable ASCII");
+  if (endpoint.username.empty() && (!endpoint.password.literal.empty() || !endpoint.password.file.empty())) {
+    settings.reject("username", "a password is set without a username", "add username");
+  }
+  if (endpoint.tls.mode == TlsMode::preferred) {
+    settings.reject("tls.mode", "tls.mode = preferred is not supported: gRPC cannot ask whether a server has TLS",
+                    "choose disabled, required, verify_ca or verify_identity");
+  }
+  // SeaTunnel's default, the largest number, stands for never.
+  if (settings.has("keepalive.interval.ms") && settings.integer("keepalive.interval.ms") < INT_MAX) {
+    endpoint.keepalive = std::chrono::milliseconds(settings.integer("keepalive.interval.ms"));
+  }
+  return endpoint;
 }
 
 Config read_options(const Settings& settings, const JobFile& job) {

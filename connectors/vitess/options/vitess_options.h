@@ -9,6 +9,7 @@ namespace millrace::vitess {
 
 std::vector<Option> source_options();
 
+Endpoint read_endpoint(const Settings& settings);
 Config read_options(const Settings& settings, const JobFile& job);
 
 /// Has `check` report the options that change nothing in this job.
