@@ -12,10 +12,10 @@ namespace {
 constexpr std::array<std::string_view, 5> tls_modes = {"disabled", "preferred", "required", "verify_ca",
                                                        "verify_identity"};
 
-TlsMode read_tls_mode(const Settings& settings) {
-  if (!settings.has("tls.mode") && settings.has("tls.ca_file")) return TlsMode::verify_identity;
-  const std::string mode = settings.text("tls.mode");
-  if (!settings.has("tls.mode") && settings.has("tls.cert_file") && (mode == "disabled" || mode == "preferred")) {
+TlsMode read_tls_mode(const Settings& settings, const std::string& tls) {
+  if (!settings.has(tls + "mode") && settings.has(tls + "ca_file")) return TlsMode::verify_identity;
+  const std::string mode = settings.text(tls + "mode");
+  if (!settings.has(tls + "mode") && settings.has(tls + "cert_file") && (mode == "disabled" || mode == "preferred")) {
     return TlsMode::required;
   }
   if (mode.empty()) return TlsMode::preferred;
@@ -41,24 +41,25 @@ std::vector<Option> tls_options(std::string_view default_mode) {
   };
 }
 
-TlsSettings read_tls(const Settings& settings) {
-  TlsSettings tls{.mode = read_tls_mode(settings),
-                  .ca_file = settings.path("tls.ca_file"),
-                  .cert_file = settings.path("tls.cert_file"),
-                  .key_file = settings.path("tls.key_file")};
+TlsSettings read_tls(const Settings& settings, std::string_view group) {
+  const std::string name = fmt::format("{}tls.", group);
+  TlsSettings tls{.mode = read_tls_mode(settings, name),
+                  .ca_file = settings.path(name + "ca_file"),
+                  .cert_file = settings.path(name + "cert_file"),
+                  .key_file = settings.path(name + "key_file")};
   if (!tls.ca_file.empty() && tls.mode < TlsMode::verify_ca) {
-    settings.reject(
-        "tls.ca_file",
-        fmt::format("'tls.ca_file' is set, but 'tls.mode = {}' checks no certificate", settings.text("tls.mode")),
-        "set tls.mode to verify_identity or verify_ca, or remove tls.ca_file");
+    settings.reject(name + "ca_file",
+                    fmt::format("'{0}ca_file' is set, but '{0}mode = {1}' checks no certificate", name,
+                                settings.text(name + "mode")),
+                    fmt::format("set {0}mode to verify_identity or verify_ca, or remove {0}ca_file", name));
   }
   if (tls.cert_file.empty() != tls.key_file.empty()) {
-    settings.reject(tls.cert_file.empty() ? "tls.key_file" : "tls.cert_file",
-                    "'tls.cert_file' and 'tls.key_file' go together", "set both or neither");
+    settings.reject(name + (tls.cert_file.empty() ? "key_file" : "cert_file"),
+                    fmt::format("'{0}cert_file' and '{0}key_file' go together", name), "set both or neither");
   }
   if (!tls.cert_file.empty() && tls.mode == TlsMode::disabled) {
-    settings.reject("tls.cert_file", "'tls.cert_file' is set, but 'tls.mode' is disabled",
-                    "choose another tls.mode, or remove tls.cert_file and tls.key_file");
+    settings.reject(name + "cert_file", fmt::format("'{0}cert_file' is set, but '{0}mode' is disabled", name),
+                    fmt::format("choose another {0}mode, or remove {0}cert_file and {0}key_file", name));
   }
   return tls;
 }
@@ -74,10 +75,11 @@ std::vector<Option> password_options() {
   };
 }
 
-Password read_password(const Settings& settings) {
-  Password password{.literal = settings.text("password"), .file = settings.path("password_file")};
+Password read_password(const Settings& settings, std::string_view group) {
+  const std::string name = fmt::format("{}password", group);
+  Password password{.literal = settings.text(name), .file = settings.path(name + "_file")};
   if (!password.literal.empty() && !password.file.empty()) {
-    settings.reject("password_file", "both 'password' and 'password_file' are set", "keep one of them");
+    settings.reject(name + "_file", fmt::format("both '{0}' and '{0}_file' are set", name), "keep one of them");
   }
   return password;
 }

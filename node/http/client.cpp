@@ -16,6 +16,11 @@ size_t append_to(const char* bytes, size_t /*one*/, size_t count, std::string* b
   return count;
 }
 
+int gives_up(const std::function<bool()>* keep_waiting, curl_off_t /*total*/, curl_off_t /*received*/,
+             curl_off_t /*to_send*/, curl_off_t /*sent*/) {
+  return (*keep_waiting)() ? 0 : 1;
+}
+
 std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> header_list(const HttpRequest& request,
                                                                         const std::string& token) {
   HttpFields fields = request.headers;
@@ -32,7 +37,8 @@ std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> header_list(const Ht
 
 }  // namespace
 
-HttpResponse NodeClient::send(const HttpRequest& request, std::chrono::milliseconds patience) const {
+HttpResponse NodeClient::send(const HttpRequest& request, std::chrono::milliseconds patience,
+                              std::function<bool()> keep_waiting) const {
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> call(curl_easy_init(), curl_easy_cleanup);
   const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(call.get(), option, value); };
   const auto headers = header_list(request, token);
@@ -58,13 +64,17 @@ HttpResponse NodeClient::send(const HttpRequest& request, std::chrono::milliseco
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   set(CURLOPT_CONNECTTIMEOUT_MS, connect_patience.count());
   set(CURLOPT_TIMEOUT_MS, patience.count());
+  set(CURLOPT_NOPROGRESS, 0L);
+  set(CURLOPT_XFERINFOFUNCTION, gives_up);
+  set(CURLOPT_XFERINFODATA, &keep_waiting);
   set(CURLOPT_ERRORBUFFER, error.data());
   set(CURLOPT_WRITEFUNCTION, append_to);
   set(CURLOPT_WRITEDATA, &response.body);
   if (const CURLcode code = curl_easy_perform(call.get()); code != CURLE_OK) {
+    const char* const detail = error[0] == '\0' ? curl_easy_strerror(code) : error.data();
     throw Failure(Fault::transient,
                   fmt::format("the node at {} does not answer: {}", url,
-                              error[0] == '\0' ? curl_easy_strerror(code) : error.data()),
+                              code == CURLE_ABORTED_BY_CALLBACK ? "it has fallen silent" : detail),
                   "check that it runs, its address, and that its certificate is trusted");
   }
   long status = 0;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "node/http/message.h"
@@ -17,8 +18,11 @@ struct NodeClient {
   std::filesystem::path ca_file;
 
   /// Sends the method, the target, the body and the headers. Any status is a reply; none is a transient Failure.
-  /// A `patience` of 0 waits for as long as the connection lasts.
-  [[nodiscard]] HttpResponse send(const HttpRequest& request, std::chrono::milliseconds patience) const;
+  /// A `patience` of 0 waits for as long as the connection lasts, and `keep_waiting` agrees, which is asked about
+  /// once a second.
+  [[nodiscard]] HttpResponse send(
+      const HttpRequest& request, std::chrono::milliseconds patience,
+      std::function<bool()> keep_waiting = [] { return true; }) const;
 };
 
 }  // namespace millrace
