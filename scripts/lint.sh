@@ -1,19 +1,27 @@
 # shellcheck shell=bash
 # Lint and formatting. Both take files or folders, by default the whole checkout.
 
-# Sorts the files under the arguments into the arrays cpp, python and shell.
+# Sorts the files under the arguments into the arrays cpp, python, shell and web.
 find_sources() {
   local file path
-  cpp=() python=() shell=()
+  cpp=() python=() shell=() web=()
   for path; do [[ -e $path ]] || die "no such file: $path"; done
   while IFS= read -r file; do
     file=${file#"$ROOT"/}
     case ${file#./} in
       *.cpp | *.h) cpp+=("${file#./}") ;;
+      node/console/*.js | node/console/*.ts | node/console/*.css) web+=("$file") ;;
       *.py) python+=("$file") ;;
       *.sh | dev | .ci/run) shell+=("$file") ;;
     esac
   done < <(find "${@:-.}" \( -path ./build -o -name .git \) -prune -o -type f -print | sort)
+}
+
+# web_tool NAME ARG...
+web_tool() {
+  local folder
+  folder=$(tool web-lint)
+  CONDA_PREFIX=$folder PATH=$folder/bin:$PATH "$@"
 }
 
 format() {
@@ -23,6 +31,7 @@ format() {
   ((${#cpp[@]} == 0)) || clang-format-19 -i "${cpp[@]}"
   ((${#python[@]} == 0)) || ruff check --quiet --select I --fix "${python[@]}"
   ((${#python[@]} == 0)) || ruff format --quiet "${python[@]}"
+  ((${#web[@]} == 0)) || web_tool biome check --write --linter-enabled=false "${web[@]}" >/dev/null
 }
 
 # Runs every check, then fails if any did.
@@ -38,6 +47,10 @@ lint() {
     ruff format --quiet --diff "${python[@]}" || status=1
     ruff check --quiet "${python[@]}" || status=1
     mypy --no-error-summary || status=1
+  fi
+  if ((${#web[@]})); then
+    web_tool biome check --error-on-warnings "${web[@]}" >/dev/null || status=1
+    web_tool tsc --project node/console || status=1
   fi
   if ((${#cpp[@]})); then
     python scripts/check_includes.py "${cpp[@]}" || status=1

@@ -74,6 +74,11 @@ tool() {
     etcd) cached "$1" unpack_debian etcd-server etcd-client ;;
     go-mysql) cached "$1-$(digest "$ROOT/bench/peers/$1"/*)" build_go_mysql ;;
     debezium | flink) cached "$1-$(digest "$ROOT/bench/peers/$1"/*)" build_java_peer "$1" ;;
+    web-lint) cached biome-2.4.10-typescript-5.9.3 from_conda biome=2.4.10 typescript=5.9.3 ;;
+    chromium)
+      need_debian chromium fonts-inter fonts-jetbrains-mono
+      echo /usr/bin
+      ;;
     java-8) cached "$1" from_conda openjdk=8 ;;
     *) die "no tool is called $1" ;;
   esac
