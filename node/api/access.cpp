@@ -32,10 +32,10 @@ HttpRefusal no_token() {
           "give what its token_file holds, by default the file `token` in its state folder"};
 }
 
-/// Another site's page can add the header only if the node allows that, which it never does.
-void require_console(const HttpRequest& request) {
+void require_console(const HttpRequest& request, std::string_view key) {
   const std::string site = request.header("sec-fetch-site");
-  if (request.header("x-millrace-console") == "1" && (site.empty() || site == "same-origin")) return;
+  const bool has_key = same_in_constant_time(request.header("x-millrace-console"), key);
+  if (has_key && (site.empty() || site == "same-origin")) return;
   throw HttpRefusal(403, "the request did not come from this node's console", "send the token instead");
 }
 
@@ -95,15 +95,18 @@ void ApiAccess::admit(const HttpRequest& request, int64_t now) const {
     return;
   }
   if (!has_session(request, now)) throw no_token();
-  require_console(request);
+  require_console(request, console_key());
 }
 
 void add_access(Router& router, const NodeFile& node) {
   const auto access = std::make_shared<const ApiAccess>(node.token);
   router.guard_with([access](const HttpRequest& request) { access->admit(request, milliseconds_now()); });
 
-  const auto session = [&node](const HttpRequest&) {
-    return json_response({{"node", node.id}, {"version", release_version()}, {"clustered", node.clustered}});
+  const auto session = [&node, access](const HttpRequest&) {
+    return json_response({{"node", node.id},
+                          {"version", release_version()},
+                          {"clustered", node.clustered},
+                          {"key", access->console_key()}});
   };
   const auto with_cookie = [&node](HttpResponse response, const std::string& cookie) {
     const bool secure = !node.listen.cert_file.empty() || node.listen.behind_proxy;

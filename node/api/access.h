@@ -27,6 +27,9 @@ class ApiAccess {
   /// "NAME=VALUE"
   [[nodiscard]] std::string cookie(int64_t now) const;
   [[nodiscard]] const std::string& cookie_name() const { return cookie_name_; }
+  /// Must go with the cookie, as the header X-Millrace-Console. A browser gives the cookie to any server on the same
+  /// host, whereas it keeps this for the console's own origin.
+  [[nodiscard]] std::string console_key() const { return signature("console key"); }
   /// Throws a 401 or 403 HttpRefusal.
   void admit(const HttpRequest& request, int64_t now) const;
 

@@ -72,9 +72,11 @@ def test_the_cookie_serves_only_the_console(node, make_node):
     def status(server, headers):
         return server.request("GET", "/api/v1/jobs", headers=headers)[0].status
 
-    assert status(node, cookie | CONSOLE) == 200
-    assert status(node, cookie) == 403
-    assert status(node, cookie | CONSOLE | {"Sec-Fetch-Site": "same-site"}) == 403
+    key = {"X-Millrace-Console": node.api("GET", "/session")["key"]}
+    assert status(node, cookie | key) == 200
+    assert status(node, key) == 401
+    assert status(node, cookie) == status(node, cookie | CONSOLE) == 403
+    assert status(node, cookie | key | {"Sec-Fetch-Site": "same-site"}) == 403
     assert status(node, {"Cookie": re.sub(r"=1(\d+)\.", r"=9\1.", cookie["Cookie"])} | CONSOLE) == 401
     assert status(make_node(), cookie | CONSOLE) == 401
 
