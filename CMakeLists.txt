@@ -32,6 +32,7 @@ millrace_folder(actors connectors caf)
 millrace_folder(operations actors)
 millrace_folder(node operations prometheus-cpp::core Boost::headers)
 embed_folder(node openapi_parts node/api/openapi)
+embed_folder(node console_files node/console/assets)
 set_source_files_properties(node/version.cpp PROPERTIES COMPILE_DEFINITIONS MILLRACE_VERSION="${PROJECT_VERSION}")
 millrace_folder(cli node CLI11::CLI11)
 

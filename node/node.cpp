@@ -10,6 +10,7 @@
 #include "node/api/job_routes.h"
 #include "node/api/openapi.h"
 #include "node/cluster/lone_node.h"
+#include "node/console/console_routes.h"
 #include "node/probe_server.h"
 #include "state/state_folder.h"
 
@@ -69,6 +70,7 @@ Node::Node(NodeFile file)
 void Node::assemble() {
   add_access(router_, file_);
   add_openapi_route(router_);
+  add_console_routes(router_);
   add_job_routes(router_, parts_);
   cluster_->add_routes(router_);
   add_probe_routes(router_, [] { return ""; }, [] { return ""; });

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034  # ./dev reads it.
 TEST_TOOLS=(
   mysql-5.7.20 mysql-8.0.33 mysql-9.6.0 mariadb-10.11 percona-toolkit
-  java-8 kafka-0.10.2.2 debezium flink etcd vitess-24.0.4
+  chromium java-8 kafka-0.10.2.2 debezium flink etcd vitess-24.0.4
 )
 
 make_venv() {

@@ -18,6 +18,7 @@ type Page = (signal: AbortSignal, ...names: string[]) => Child | Promise<Child>;
 /** `keep` puts the step's choices into the draft; `validate` throws if the user may not go on. */
 type Step = { content: Child; keep?: () => void; validate?: () => unknown };
 type Tab = (view: JobView) => Child | Promise<Child>;
+type Async<F extends Page | Tab> = (...given: Parameters<F>) => Promise<Child>;
 
 interface JobView {
   /** Of the job, in the API and in the console's addresses alike. */

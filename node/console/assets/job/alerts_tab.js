@@ -39,7 +39,7 @@ function activity({ firing, recent }) {
   ];
 }
 
-/** @type {Tab} */
+/** @type {Async<Tab>} */
 export async function alertsTab({ path, signal }) {
   /** @type {[JobAlerts, Contact[]]} */
   const [{ rules, contacts }, known] = await Promise.all([get(`${path}/alerts`), get("/contacts")]);

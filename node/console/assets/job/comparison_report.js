@@ -35,6 +35,7 @@ export async function showComparison(path, id) {
   const tables = (result?.tables ?? []).toSorted((a, b) => Number(a.result === "equal") - Number(b.result === "equal"));
   const body = h("div.stack");
   const pager = new Pager(20, () => draw());
+  /** @type {() => void} */
   const draw = () =>
     patch(
       body,

@@ -32,7 +32,7 @@ function row(path, { id, trigger, state, started_at, ended_at, progress, failure
 /** @type {(progress: Values) => string} */
 const progressText = (progress) => JSON.stringify(progress);
 
-/** @type {Tab} */
+/** @type {Async<Tab>} */
 export async function comparisonsTab({ path, signal, job }) {
   const readsKafka = job.source === "Kafka";
   /** @type {[{at_zero_delay: boolean, every_seconds: number, origin?: string}, Job[]]} */

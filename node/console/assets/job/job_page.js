@@ -49,7 +49,7 @@ const heading = (job, refresh) =>
     deleteButton(job),
   );
 
-/** @type {Page} */
+/** @type {Async<Page>} */
 export async function jobPage(signal, name, chosen) {
   const path = at`/jobs/${name}`;
   /** @type {JobDetail} */

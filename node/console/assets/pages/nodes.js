@@ -34,7 +34,7 @@ function drainButton({ id, state }, refresh) {
   return state === "ready" && button("Drain", ask, { kind: "small", key: "drain" });
 }
 
-/** @type {Page} */
+/** @type {Async<Page>} */
 export async function nodesPage(signal) {
   /** @type {Session} */
   const { clustered } = await get("/session");

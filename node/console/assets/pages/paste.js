@@ -16,7 +16,7 @@ sink {
   Kafka { bootstrap.servers = "kafka:9092", topic = "shop.\${table_name}" }
 }`;
 
-/** @type {Page} */
+/** @type {Async<Page>} */
 export async function pastePage(_signal, name = "") {
   const { text = "", version = 0 } = name ? await get(at`/jobs/${name}/definition`) : {};
   const props = { rows: 18, required: true, spellcheck: "false", placeholder: EXAMPLE };

@@ -25,7 +25,7 @@ function test(connection) {
   showTest(outcome, connection);
 }
 
-/** @type {Page} */
+/** @type {Async<Page>} */
 export async function sourcesPage(signal) {
   /** @type {Catalog} */
   const catalog = await get("/options");

@@ -27,7 +27,7 @@ async function whileBusy(control, work, fail) {
  * @type {(label: string, work: () => unknown, look?: Look & {off?: boolean}) => HTMLButtonElement}
  */
 export function button(label, work, { kind = "", icon: picture, key, name, off } = {}) {
-  /** @type {(error: unknown) => void} */
+  /** @type {(error: unknown) => unknown} */
   const fail = (error) => dispatchEvent(new CustomEvent("failed", { detail: error }));
   /** @type {(event: Event) => unknown} */
   const onclick = (event) => off || whileBusy(/** @type {Element} */ (event.currentTarget), work, fail);

@@ -26,7 +26,7 @@ const tally = (shown, total) =>
 function available(shelf, chosen, changed, signal) {
   const within = { database: splitName([...chosen][0] ?? "")[0], filter: "", limit: MOST_SHOWN };
   const databases = h("div.grow", { hidden: !shelf.databases });
-  /** @type {(change: object) => void} */
+  /** @type {(change: object) => unknown} */
   const narrow = (change) => Object.assign(within, change) && view.refresh();
   const load = async (limit = MOST_SHOWN) => {
     if (shelf.databases && !databases.hasChildNodes()) {

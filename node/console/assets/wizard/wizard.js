@@ -91,7 +91,7 @@ async function launch(draft) {
   return [trouble, empty("good", "Launched", text, linkButton("Back to list", "#/jobs"), details)];
 }
 
-/** @type {Page} */
+/** @type {Async<Page>} */
 export async function newJobPage(signal) {
   const source = { plugin: "MySQL-CDC", options: {} };
   const document = { env: {}, source, transforms: [], sinks: [{ plugin: "Jdbc", options: {} }] };
