@@ -180,7 +180,7 @@ class SinkStage final : public SinkActor::base {
 
   void end(const Outcome& outcome) {
     delivery_.reset();
-    send(supervisor_, EndedAtom::value, outcome);
+    send(supervisor_, EndedAtom::value, outcome ? attempt_->context.lane().ending_for(*outcome) : outcome);
     quit();
   }
 

@@ -34,6 +34,11 @@ std::vector<Option> job_options() {
        .help = "How many readers may copy existing rows. The log has one reader for each sink, whatever this says.",
        .least = 1,
        .most = 1024},
+      {.name = "spread",
+       .type = OptionType::boolean,
+       .fallback = "false",
+       .help = "In a cluster, runs the partitions or shards of a Kafka or Vitess source on several nodes. Order then "
+               "holds only within each: see [Spread jobs](failover.md#spread-jobs)."},
       {.name = "read_limit.rows_per_second",
        .type = OptionType::integer,
        .fallback = "0",
@@ -143,6 +148,7 @@ void JobFile::limit_memory(size_t bytes) {
 void apply_env(const Settings& env, JobFile& job) {
   if (env.has("job.name")) job.name = env.text("job.name");
   if (job.name.empty()) env.reject("job.name", "'job.name' is empty", "give the job a name");
+  job.spread = env.boolean("spread");
   job.bounded = env.text("job.mode") == "BATCH";
   const Settings& readers = job.source.settings.has("parallelism") ? job.source.settings : env;
   job.parallelism = static_cast<size_t>(readers.integer("parallelism"));

@@ -15,6 +15,7 @@
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/verify/replication.h"
 #include "connectors/sink_formats.h"
+#include "connectors/spread/spread_lane.h"
 #include "connectors/vitess/vitess_source.h"
 #include "transforms/batching/batcher.h"
 #include "transforms/transform_options.h"
@@ -49,6 +50,36 @@ std::string state_suffix(const LaneRules& rules) {
   return rules.state_name.empty() ? "" : fmt::format("{}{}]", state_opening, rules.state_name);
 }
 
+void require_spreadable(const JobFile& file, const Source& source, const Sink& sink, const LaneRules& rules) {
+  std::string obstacle;
+  if (rules.batching.has_rules()) obstacle = "`batching` would group the changes of each shard apart";
+  if (sink.is_local()) obstacle = fmt::format("the sink {} can be written on one node only", sink.destination());
+  if (dynamic_cast<const Divisible*>(&source) == nullptr) {
+    obstacle = fmt::format("{} has one log, which one node must read in order", file.source.declaration->name);
+  }
+  if (obstacle.empty()) return;
+  throw Failure(Fault::usage, fmt::format("the job {} sets env.spread, but {}", file.name, obstacle),
+                "remove env.spread; it serves a Kafka or Vitess-CDC source whose sinks are Kafka or Jdbc");
+}
+
+/// Any job that could be spread may once have been, and then finds its position with its parts.
+void let_take_turns(Job::Lane& lane, const JobFile& file, const Source& source) {
+  const auto* divisible = dynamic_cast<const Divisible*>(&source);
+  if (divisible == nullptr || lane.sink->is_local()) return;
+  if (is_part(file)) {
+    lane.sink = make_part_lane(std::move(lane.sink), *divisible, lane.name, file.part);
+    lane.name = part_lane(lane.name, file.part);
+    lane.dead_letters = false;
+  } else {
+    const bool gives_way = file.spread && file.part == whole_part && !source.bounded();
+    lane.sink = make_whole_lane(std::move(lane.sink), *divisible, lane.name, gives_way);
+  }
+}
+
+const SpreadLane* spread_lane_of(const Job::Lane& lane) {
+  return dynamic_cast<const SpreadLane*>(lane.sink.get());
+}
+
 }  // namespace
 
 const JobGrammar& job_grammar() {
@@ -59,6 +90,11 @@ const JobGrammar& job_grammar() {
 
 std::unique_ptr<Mapper> Job::Lane::make_mapper() const {
   return make_lane_mapper(sink->make_mapper(), *rules, transforms, schema_changes);
+}
+
+Failure Job::Lane::ending_for(const Failure& failure) const {
+  const SpreadLane* const spread = spread_lane_of(*this);
+  return spread == nullptr ? failure : spread->ending_for(failure);
 }
 
 std::unique_ptr<Batcher> Job::Lane::make_batcher(const Mark& start, size_t memory) const {
@@ -80,6 +116,7 @@ Job::Job(JobFile file) : file_(std::move(file)) {
     const SinkPlugin& plugin = plugin_of(block, sink_plugins());
     const Settings& settings = block.settings;
     std::unique_ptr<Sink> sink = plugin.make(settings, file_);
+    if (file_.spread) require_spreadable(file_, *source_, *sink, *rules_);
     std::string name = sink->destination();
     if (const int use = ++uses[name]; use > 1) name += fmt::format(" #{}", use);
     lanes_.push_back(
@@ -91,6 +128,7 @@ Job::Job(JobFile file) : file_(std::move(file)) {
          .plugin = &plugin,
          .rules = rules_,
          .transforms = read_transforms(file_, block, rules_->shapes)});
+    let_take_turns(lanes_.back(), file_, *source_);
   }
   name_mysql_targets(*source_, lanes_, !file_.transforms.empty());
 }
@@ -105,7 +143,8 @@ std::unique_ptr<SourceReader> Job::open_source(const SourceRequest& request) con
   try {
     std::unique_ptr<SourceReader> reader = source_->open(request);
     failed_opens = 0;
-    return reader;
+    const SpreadLane* const spread = spread_lane_of(lanes_[request.lane_index]);
+    return spread == nullptr ? std::move(reader) : spread->oversee(std::move(reader), request.mark);
   } catch (const Failure& failure) {
     const bool counts = failure.fault() == Fault::transient && !request.stop.stop_requested();
     if (!counts || ++failed_opens <= rules_->connect_retries.value_or(UINT64_MAX)) throw;
@@ -120,6 +159,7 @@ SinkRequest Job::sink_request(const Lane& lane, const Marks& stored) const {
   return {.job = file_.name,
           .lane = lane.name,
           .stored = mark == stored.end() ? Mark() : mark->second,
+          .held_fence = &lane.held_fence,
           .memory = lane_memory() / 2,
           .source = source_.get()};
 }

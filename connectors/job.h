@@ -40,9 +40,13 @@ class Job {
     mutable uint64_t failed_opens = 0;
     /// The last change that the sink refused after it had waited in a group. Only the lane's sink stage uses it.
     mutable uint64_t refused_late = 0;
+    /// As in SinkRequest. Only the lane's sink stage uses it.
+    mutable uint64_t held_fence = 0;
 
     /// The sink's mapper, behind the lane's own rules.
     [[nodiscard]] std::unique_ptr<Mapper> make_mapper() const;
+    /// What an attempt that has met `failure` ends with. A part of a spread job leaves its troubles to the whole.
+    [[nodiscard]] Failure ending_for(const Failure& failure) const;
     /// Null if the lane needs none.
     [[nodiscard]] std::unique_ptr<Batcher> make_batcher(const Mark& start, size_t memory) const;
   };

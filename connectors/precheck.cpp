@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "connectors/lane_mapper.h"
+#include "connectors/spread/divisible.h"
 #include "state/headroom_alarm.h"
 
 namespace millrace {
@@ -85,10 +86,36 @@ std::vector<TablePtr> transformed(const Job::Lane& lane, std::span<const TablePt
   }
 }
 
+void check_spreading(const Job& job, Report& report) {
+  if (job.source().bounded()) {
+    report.warn("spread", "a job that ends by itself runs whole, on one node", "remove env.spread");
+    return;
+  }
+  report.pass("spread",
+              "in a cluster, order holds only within each partition or shard, and a transaction over several arrives "
+              "as one for each; on one node the job runs whole");
+}
+
 }  // namespace
 
-Report precheck(const Job& job, const Marks& stored) {
+Marks current_marks(const Job& job, Marks stored) {
+  for (const Job::Lane& lane : job.lanes()) {
+    try {
+      Mark mark = lane.sink->peek_mark(job.sink_request(lane, stored));
+      if (mark.head.epoch > 0) stored[lane.name] = std::move(mark);
+    } catch (const Failure&) {
+      continue;  // The sink's own check meets it too.
+    }
+  }
+  return stored;
+}
+
+Report precheck(const Job& job, const Marks& in_folder) {
   Report report;
+  // The whole job has been checked, and takes over from a part that cannot go on.
+  if (is_part(job.file())) return report;
+  if (job.file().spread) check_spreading(job, report);
+  const Marks stored = current_marks(job, in_folder);
   for (const ForeignOption& option : job.file().foreign_options) {
     report.warn("job file", fmt::format("{}: {} has no effect: {}", option.place, option.name, option.reason),
                 "remove it");
@@ -104,7 +131,7 @@ Report precheck(const Job& job, const Marks& stored) {
     if (!lane.transforms.empty() && !source_failed) {
       check_transforms(job, lane, resuming ? stored.at(lane.name) : first, tables, report);
     }
-    lane.sink->check(job.sink_request(lane, stored), transformed(lane, tables), report);
+    lane.sink->check(job.sink_request(lane, in_folder), transformed(lane, tables), report);
   }
   check_edited_sinks(job, stored, report);
   return report;

@@ -8,6 +8,8 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "model/batch.h"
 #include "model/mark.h"
@@ -53,8 +55,13 @@ struct SinkRequest {
   std::string lane;
   /// The state folder's copy of the mark. It may be behind the sink's own, or empty.
   Mark stored;
-  /// The epoch under which this process last held the lane; 0 at first. A higher one in the sink means a new owner.
+  /// The epoch under which this process last held the lane; 0 at first.
   uint64_t held_epoch = 0;
+  /// Where a run's writers leave each other the number with which they last shut others out; 0 at first. A higher one
+  /// in the sink means a new owner. Null for a writer that yields to nobody.
+  uint64_t* held_fence = nullptr;
+  /// Set if `lane` is a part of this one, which alone makes and alters tables.
+  std::string whole_lane;
   /// A person is moving the position, so output or a mark that has vanished is no reason to refuse.
   bool start_afresh = false;
   /// Most bytes that the writer should buffer.
@@ -64,8 +71,10 @@ struct SinkRequest {
   /// During `write` or `flush`, takes a Failure that blames a change which the sink cannot take. If it returns, that
   /// change is a dead letter, and the writer goes on without any record of it.
   std::function<void(const Failure&)> reject = [](const Failure& failure) { throw Failure(failure); };
-  /// Makes the dead letters durable. A writer calls it before it commits a mark of its own.
-  std::function<void()> before_commit = [] {};
+  /// For a sink that `keeps_letters`: hands over those of the changes before an ordinal, and adds to `entries` what
+  /// must commit with them.
+  std::function<std::vector<std::string>(uint64_t next_ordinal, EntryChanges& entries)> take_letters =
+      [](uint64_t, EntryChanges&) { return std::vector<std::string>(); };
   /// The job's source; may be null.
   const Source* source = nullptr;
 };
@@ -83,6 +92,11 @@ class Sink {
   [[nodiscard]] virtual Mark peek_mark(const SinkRequest& request) const { return request.stored; }
   /// Whether it writes on this machine, where no other node could go on.
   [[nodiscard]] virtual bool is_local() const { return false; }
+  /// Whether its writers commit the dead letters with the mark. Else the state folder has them.
+  [[nodiscard]] virtual bool keeps_letters() const { return false; }
+  /// Shows `use` the letters that it keeps of the lane, oldest first. Works beside a running job.
+  virtual void read_letters(const SinkRequest& /*request*/,
+                            const std::function<void(std::string_view)>& /*use*/) const {}
   /// What stays here when `job` is deleted, as a sentence. Empty for nothing.
   [[nodiscard]] virtual std::string remains(const std::string& /*job*/) const { return {}; }
   [[nodiscard]] virtual std::unique_ptr<Mapper> make_mapper() const = 0;

@@ -111,8 +111,6 @@ class Source {
   }
   /// Told what a lane's sink has committed since the lane opened its reader. Must not block.
   virtual void note_commit(size_t /*lane_index*/, const MarkUpdate& /*update*/) const {}
-  /// The partitions or shards that a spread job can run by themselves, as they are now. None if it cannot be spread.
-  [[nodiscard]] virtual std::vector<std::string> parts() const { return {}; }
   /// Asks the source, and waits only seconds for it. Without a position, it is that of a job that starts now.
   [[nodiscard]] virtual Headroom headroom(std::string_view position) const = 0;
 };

@@ -83,7 +83,7 @@ class ReverseJob {
                           .sink_state = std::string(handed_over)};
       state.marks().write({{lane.name, {head, changes_between(request.stored.entries, start_.entries)}}});
     }
-    forget_stop_and_orders(letter_folder(folder));
+    forget_stop(letter_folder(folder));
   }
 
   const Job& job_;

@@ -13,8 +13,10 @@ void read_dead_letters(const Job& job, const std::filesystem::path& state_folder
   const std::filesystem::path folder = letter_folder(state_folder);
   LetterFile::read_all(folder, use);
   for (const Job::Lane& lane : job.lanes()) {
-    const uint64_t next_ordinal = job.sink_request(lane, stored).stored.head.next_ordinal;
-    for (const std::string& letter : SkipOrders(folder, lane.name).letters_ahead_of(next_ordinal)) use(letter);
+    const SinkRequest request = job.sink_request(lane, stored);
+    lane.sink->read_letters(request, use);
+    for (const std::string& letter : letters_ahead_of(folder, lane.name, [&] { return lane.sink->peek_mark(request); }))
+      use(letter);
   }
 }
 

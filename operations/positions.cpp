@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "connectors/precheck.h"
 #include "state/letter_file.h"
 #include "state/skip_orders.h"
 #include "state/state_folder.h"
@@ -87,11 +88,11 @@ Json rewrite_marks(const Job& job, const fs::path& folder, const Rewrite& rewrit
 }
 
 Json show_state(const Job& job, const fs::path& folder, bool entries) {
-  const Marks stored = StateFolder::peek(folder, job.file().name);
+  const Marks stored = current_marks(job, StateFolder::peek(folder, job.file().name));
   Json sinks = Json::array();
   for (const Job::Lane& lane : job.lanes()) {
     const SinkRequest request = job.sink_request(lane, stored);
-    // The stored mark trails the sink's by moments, and can be read while the sink is down.
+    // Without a stored mark, a sink that is down is an error.
     const Mark mark = stored.contains(lane.name) ? request.stored : lane.sink->peek_mark(request);
     sinks.push_back(standing_of(job, lane, mark));
     if (entries) sinks.back()["entries"] = mark.entries;
@@ -103,7 +104,7 @@ Json set_state(const Job& job, const fs::path& folder, const std::string& sink, 
   const auto edit = [&](const Marks&, Mark& mark) {
     if (choice.gtids || choice.file || choice.timestamp || choice.offsets) {
       job.source().move(mark, choice);
-      forget_stop_and_orders(letter_folder(folder));
+      cancel_skips(letter_folder(folder), mark);
     } else if (mark.head.position.empty()) {
       throw Failure(Fault::usage, "the job has no position to keep",
                     "give --gtid, --vgtid, --file and --pos, --timestamp or --offsets");
@@ -134,7 +135,7 @@ Json resnapshot(const Job& job, const fs::path& folder, const std::string& sink,
                     "run it until it has caught up, and stop it; or leave out --tables");
     }
     job.source().copy_again(mark, tables);
-    if (tables.empty()) forget_stop_and_orders(letter_folder(folder));
+    if (tables.empty()) cancel_skips(letter_folder(folder), mark);
   };
   // Copying some tables does not make good what a sink has lost of the others.
   return rewrite_marks(job, folder, {.sink = sink, .start_afresh = tables.empty(), .edit = edit});
@@ -142,7 +143,7 @@ Json resnapshot(const Job& job, const fs::path& folder, const std::string& sink,
 
 Json reset_state(const Job& job, const fs::path& folder, const std::string& sink) {
   const auto edit = [&](const Marks&, Mark& mark) {
-    forget_stop_and_orders(letter_folder(folder));
+    cancel_skips(letter_folder(folder), mark);
     mark.head.position.clear();
     mark.entries.clear();
   };

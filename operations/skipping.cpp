@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <nlohmann/json.hpp>
 
-#include "connectors/job.h"
+#include "operations/positions.h"
 #include "state/letter_file.h"
 #include "state/letter_format.h"
 #include "state/skip_orders.h"
@@ -25,20 +26,20 @@ Failure offer_skip(const std::string& command_line, const std::filesystem::path&
 }
 
 std::string skip(const Job& job, const std::filesystem::path& state_folder) {
-  const StateFolder state(state_folder, job.file().name);
-  const std::filesystem::path folder = letter_folder(state.path());
-  const std::optional<SkipOrder> stop = recorded_stop(folder);
+  const std::filesystem::path folder = letter_folder(state_folder);
+  const std::optional<Stop> stop = recorded_stop(letter_folder(StateFolder(state_folder, job.file().name).path()));
   if (!stop) {
     throw Failure(Fault::usage, "there is nothing to skip: no row, record or statement is holding the job up",
                   "run the job; if it stops on something that can be skipped, its error says so");
   }
-  // In this order, a crash cannot let the command count twice.
-  forget_stop(folder);
-  SkipOrders(folder, stop->sink).add(*stop);
-  // The other lanes read the same log, and may fail on the same thing.
-  for (const Job::Lane& lane : job.lanes()) {
-    if (lane.name != stop->sink) SkipOrders(folder, lane.name).add({stop->fingerprint, stop->sink});
-  }
+  // Every lane reads the same log, and may fail on the same thing.
+  const auto edit = [&](const Marks& stored, Mark& mark) {
+    // In this order, a crash cannot let the command count twice.
+    if (recorded_stop(folder)) keep_in_view(folder, *stop, stored);
+    forget_stop(folder);
+    order_skip(stop->fingerprint, mark);
+  };
+  rewrite_marks(job, state_folder, {.start_afresh = false, .edit = edit});
   return headline_of_letter(stop->letter);
 }
 

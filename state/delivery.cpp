@@ -11,8 +11,8 @@ Delivery::Delivery(const Sink& sink, const SinkRequest& request, LaneStatus& sta
     : writer_(sink.open(with_rejections(request))),
       status_(&status),
       start_(writer_->resume_mark()),
-      store_lacks_(changes_between(request.stored.entries, start_.entries)),
-      letters_(letters, request.lane, start_.head) {
+      store_lacks_(changes_between(request.stored.entries, start_.entries)) {
+  letters_.emplace(letters, request.lane, start_, sink.keeps_letters());
   if (request.held_epoch == 0 || start_.head.epoch != request.held_epoch) ++start_.head.epoch;
   update_.head = start_.head;
 }
@@ -31,12 +31,14 @@ SinkRequest Delivery::with_rejections(SinkRequest request) {
     }
     throw Failure(failure);
   };
-  request.before_commit = [this] { letters_.sync(); };
+  request.take_letters = [this](uint64_t next_ordinal, EntryChanges& entries) {
+    return letters_ ? letters_->take(next_ordinal, entries) : std::vector<std::string>();
+  };
   return request;
 }
 
 void Delivery::set_aside(const Batch& batch, const Rejection& rejection) {
-  letters_.judge(batch, rejection);
+  letters_->judge(batch, rejection);
   ++tally_.dead_letters;
 }
 
@@ -82,7 +84,7 @@ bool Delivery::overdue(Clock::time_point now) const {
 
 MarkUpdate Delivery::commit(bool last) {
   flush();
-  letters_.sync();
+  letters_->sync(update_.entries);
   crash_point("lane.before_commit");
   writer_->commit(update_, last);
   crash_point("lane.after_commit");

@@ -50,12 +50,13 @@ class Delivery {
   /// Throws unless that change becomes a dead letter.
   void set_aside(const Batch& batch, const Rejection& rejection);
 
+  /// Empty while the writer opens, which may commit.
+  std::optional<LetterKeeper> letters_;
   std::unique_ptr<SinkWriter> writer_;
   LaneStatus* status_;
   Mark start_;
   /// How the sink's own mark differed from the stored one.
   EntryChanges store_lacks_;
-  LetterKeeper letters_;
   /// The batches that the writer may still reject changes of.
   std::vector<const Batch*> writing_;
   MarkUpdate update_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
 #include <utility>
 
 #include "model/log.h"
@@ -17,11 +18,9 @@ std::string placed_cause(const DeadLetter& letter) {
 
 }  // namespace
 
-LetterKeeper::LetterKeeper(const LetterRules& rules, const std::string& lane, const MarkHead& resumed)
-    : keep_rejected_(rules.keep_rejected), maker_(lane) {
-  if (rules.folder.empty()) return;
-  files_ = Files{LetterFile(rules.folder, lane, resumed), SkipOrders(rules.folder, lane)};
-  files_->orders.resume_at(resumed.next_ordinal);
+LetterKeeper::LetterKeeper(const LetterRules& rules, const std::string& lane, Mark& resumed, bool in_sink)
+    : keep_rejected_(rules.keep_rejected), has_state_(!rules.folder.empty()), maker_(lane), orders_(resumed.entries) {
+  if (has_state_ && !in_sink) file_.emplace(rules.folder, lane, resumed.head);
 }
 
 void LetterKeeper::judge(const Batch& batch, const Rejection& rejection) {
@@ -30,15 +29,33 @@ void LetterKeeper::judge(const Batch& batch, const Rejection& rejection) {
   const QueueDecoder* queue = QueueDecoder::of(batch.run_with(rejection.ordinal()));
   const bool bad_record_is_skipped = queue != nullptr && queue->skips_bad_records() && !rejection.change;
   const bool kept_by_rule = (keep_rejected_ || bad_record_is_skipped) && failure.letter() == nullptr;
-  if (!files_ || (!files_->orders.use(letter) && !kept_by_rule)) {
+  EntryChanges used_order = orders_.use(letter);
+  if (!has_state_ || (used_order.empty() && !kept_by_rule)) {
     throw Failure(Fault::blocked, placed_cause(letter), failure.remedy()).blaming(letter.ordinal).about(letter);
   }
-  files_->letters.append(encode_letter(letter));
+  add_changes(used_orders_, used_order);
+  if (file_) {
+    file_->append(encode_letter(letter));
+  } else {
+    waiting_.push_back({letter.ordinal, encode_letter(letter), std::move(used_order)});
+  }
   log(letter);
 }
 
-void LetterKeeper::sync() {
-  if (files_) files_->letters.sync();
+std::vector<std::string> LetterKeeper::take(uint64_t next_ordinal, EntryChanges& entries) {
+  const auto is_passed = [&](const Waiting& each) { return each.ordinal < next_ordinal; };
+  std::vector<std::string> letters;
+  for (Waiting& each : waiting_ | std::views::filter(is_passed)) {
+    letters.push_back(std::move(each.letter));
+    add_changes(entries, each.used_order);
+  }
+  std::erase_if(waiting_, is_passed);
+  return letters;
+}
+
+void LetterKeeper::sync(EntryChanges& entries) {
+  if (file_) file_->sync();
+  add_changes(entries, std::exchange(used_orders_, {}));
 }
 
 void LetterKeeper::log(const DeadLetter& letter) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/batch.h"
 #include "model/mark.h"
@@ -24,26 +25,35 @@ struct LetterRules {
 /// Decides for one lane whether a rejected change becomes a dead letter or stops it. Not thread-safe.
 class LetterKeeper {
  public:
-  /// Undoes what earlier runs did beyond `resumed`, the mark that the sink resumes from.
-  LetterKeeper(const LetterRules& rules, const std::string& lane, const MarkHead& resumed);
+  /// `resumed` is the mark that the sink resumes from, and loses its skip orders to this. Unless the letters are kept
+  /// `in_sink`, those that earlier runs wrote beyond it are undone.
+  LetterKeeper(const LetterRules& rules, const std::string& lane, Mark& resumed, bool in_sink);
 
   /// Returns if the change is now a dead letter. Otherwise throws its Failure, with the position and the letter.
   /// A Failure that already has a letter comes from the source's reader, and passes only by `millrace skip`.
   void judge(const Batch& batch, const Rejection& rejection);
-  /// Makes the letters durable. The sink must not commit before.
-  void sync();
+  /// As `SinkRequest::take_letters`.
+  std::vector<std::string> take(uint64_t next_ordinal, EntryChanges& entries);
+  /// Makes the state folder's letters durable, and adds the used orders to `entries`. The sink must not commit before.
+  void sync(EntryChanges& entries);
 
  private:
-  struct Files {
-    LetterFile letters;
-    SkipOrders orders;
+  struct Waiting {
+    uint64_t ordinal;
+    std::string letter;
+    EntryChanges used_order;
   };
 
   void log(const DeadLetter& letter);
 
   bool keep_rejected_;
+  bool has_state_;
   LetterMaker maker_;
-  std::optional<Files> files_;
+  SkipOrders orders_;
+  EntryChanges used_orders_;
+  std::optional<LetterFile> file_;
+  /// For the sink to take.
+  std::vector<Waiting> waiting_;
   uint64_t unlogged_ = 0;
   std::optional<std::chrono::steady_clock::time_point> last_logged_;
 };

@@ -38,4 +38,12 @@ MarkHead decode_mark_head(std::string_view stored) {
   }
 }
 
+Entries take_entries(Entries& entries, std::string_view prefix) {
+  Entries taken;
+  for (auto at = entries.lower_bound(std::string(prefix)); at != entries.end() && at->first.starts_with(prefix);) {
+    taken.insert(entries.extract(at++));
+  }
+  return taken;
+}
+
 }  // namespace millrace

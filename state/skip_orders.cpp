@@ -2,57 +2,58 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
-#include <set>
 #include <utility>
 
 #include "model/failure.h"
 #include "model/file.h"
+#include "model/text.h"
 #include "state/letter_file.h"
 #include "state/letter_format.h"
+#include "state/mark_format.h"
 
 namespace millrace {
 namespace {
 
 constexpr std::string_view stop_name = "stop.json";
-constexpr std::string_view orders_suffix = ".skips";
+constexpr std::string_view in_view_suffix = ".skips";
+constexpr std::string_view order_prefix = "skip/";
 
-std::vector<SkipOrder> load(const std::filesystem::path& path) {
-  std::vector<SkipOrder> orders;
-  if (!std::filesystem::exists(path)) return orders;
+std::string key_of(const std::string& fingerprint) {
+  return std::string(order_prefix) + fingerprint;
+}
+
+/// Equal rows of one transaction have one fingerprint, so an entry counts its orders.
+uint64_t count_in(const Entries& entries, const std::string& key) {
+  const auto found = entries.find(key);
+  return found == entries.end() ? 0 : parse_number<uint64_t>(found->second).value_or(0);
+}
+
+std::vector<Stop> load(const std::filesystem::path& path) {
+  std::vector<Stop> stops;
+  if (!std::filesystem::exists(path)) return stops;
   File file(path, O_RDONLY);
   std::string text(file.size(), '\0');
   file.read(text.data(), text.size());
   try {
     const auto stored = nlohmann::ordered_json::parse(text);
     require_letter_format(stored.at("format"));
-    for (const auto& order : stored.at("orders")) {
-      orders.push_back(
-          {order.at("fingerprint"), order.at("sink"), order.at("stopped_at"), order.at("letter"), order.at("used_at")});
+    for (const auto& stop : stored.at("stops")) {
+      stops.push_back({stop.at("fingerprint"), stop.at("sink"), stop.at("stopped_at"), stop.at("letter")});
     }
   } catch (const nlohmann::json::exception&) {
     throw Failure(Fault::blocked, path.string() + " is damaged", "remove it, then run the job again");
   }
-  return orders;
+  return stops;
 }
 
-void remove_durably(const std::filesystem::path& path) {
-  if (std::filesystem::remove(path)) sync_folder(path.parent_path());
-}
-
-void store(const std::filesystem::path& path, const std::vector<SkipOrder>& orders) {
-  if (orders.empty()) {
-    remove_durably(path);
-    return;
-  }
+void store(const std::filesystem::path& path, const std::vector<Stop>& stops) {
   nlohmann::ordered_json stored{{"format", letter_format}};
-  for (const SkipOrder& order : orders) {
-    stored["orders"].push_back({{"fingerprint", order.fingerprint},
-                                {"sink", order.sink},
-                                {"stopped_at", order.stopped_at},
-                                {"letter", order.letter},
-                                {"used_at", order.used_at}});
+  for (const Stop& stop : stops) {
+    stored["stops"].push_back({{"fingerprint", stop.fingerprint},
+                               {"sink", stop.sink},
+                               {"stopped_at", stop.stopped_at},
+                               {"letter", stop.letter}});
   }
   create_folder(path.parent_path());
   File draft(path.string() + ".new", O_WRONLY | O_CREAT | O_TRUNC);
@@ -62,65 +63,65 @@ void store(const std::filesystem::path& path, const std::vector<SkipOrder>& orde
   sync_folder(path.parent_path());
 }
 
+bool lies_ahead(const Stop& stop, const Mark& mark) {
+  return stop.stopped_at >= mark.head.next_ordinal && mark.entries.contains(key_of(stop.fingerprint));
+}
+
 }  // namespace
 
 void record_stop(const std::filesystem::path& folder, const DeadLetter& letter) {
   store(folder / stop_name, {{letter.fingerprint, letter.sink, letter.ordinal, encode_letter(letter)}});
 }
 
-std::optional<SkipOrder> recorded_stop(const std::filesystem::path& folder) {
-  std::vector<SkipOrder> stops = load(folder / stop_name);
+std::optional<Stop> recorded_stop(const std::filesystem::path& folder) {
+  std::vector<Stop> stops = load(folder / stop_name);
   if (stops.empty()) return std::nullopt;
   return std::move(stops.front());
 }
 
 void forget_stop(const std::filesystem::path& folder) {
-  remove_durably(folder / stop_name);
+  if (std::filesystem::remove(folder / stop_name)) sync_folder(folder);
 }
 
-void forget_stop_and_orders(const std::filesystem::path& folder) {
-  if (!std::filesystem::exists(folder)) return;
+void order_skip(const std::string& fingerprint, Mark& mark) {
+  const std::string key = key_of(fingerprint);
+  mark.entries.insert_or_assign(key, std::to_string(count_in(mark.entries, key) + 1));
+}
+
+void cancel_skips(const std::filesystem::path& folder, Mark& mark) {
   forget_stop(folder);
-  for (const auto& path : std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder), {})) {
-    if (path.extension() == orders_suffix) remove_durably(path);
-  }
+  take_entries(mark.entries, order_prefix);
 }
 
-SkipOrders::SkipOrders(const std::filesystem::path& folder, const std::string& lane)
-    : path_(lane_file(folder, lane, orders_suffix)), orders_(load(path_)) {}
-
-void SkipOrders::add(SkipOrder order) {
-  orders_.push_back(std::move(order));
-  store(path_, orders_);
+void keep_in_view(const std::filesystem::path& folder, const Stop& stop, const Marks& stored) {
+  const std::filesystem::path path = lane_file(folder, stop.sink, in_view_suffix);
+  std::vector<Stop> stops = load(path);
+  const auto mark = stored.find(stop.sink);
+  std::erase_if(stops, [&](const Stop& earlier) { return mark == stored.end() || !lies_ahead(earlier, mark->second); });
+  stops.push_back(stop);
+  store(path, stops);
 }
 
-void SkipOrders::resume_at(uint64_t next_ordinal) {
-  if (orders_.empty()) return;
-  std::erase_if(orders_, [&](const SkipOrder& order) { return order.used_at != 0 && order.used_at < next_ordinal; });
-  for (SkipOrder& order : orders_) {
-    order.used_at = 0;
-    // The order itself stays, since a copied row may come at another ordinal on each run.
-    if (order.stopped_at < next_ordinal) order.letter.clear();
-  }
-  store(path_, orders_);
-}
-
-bool SkipOrders::use(const DeadLetter& letter) {
-  const auto order = std::ranges::find_if(
-      orders_, [&](const SkipOrder& each) { return each.used_at == 0 && each.fingerprint == letter.fingerprint; });
-  if (order == orders_.end()) return false;
-  order->used_at = letter.ordinal;
-  store(path_, orders_);
-  return true;
-}
-
-std::vector<std::string> SkipOrders::letters_ahead_of(uint64_t next_ordinal) const {
+std::vector<std::string> letters_ahead_of(const std::filesystem::path& folder, const std::string& lane,
+                                          const std::function<Mark()>& mark) {
+  std::vector<Stop> stops = load(lane_file(folder, lane, in_view_suffix));
+  const Mark now = stops.empty() ? Mark() : mark();
   std::vector<std::string> letters;
-  for (const SkipOrder& order : orders_) {
-    if (order.used_at == 0 && order.stopped_at >= next_ordinal && !order.letter.empty())
-      letters.push_back(order.letter);
+  for (Stop& stop : stops) {
+    if (lies_ahead(stop, now)) letters.push_back(std::move(stop.letter));
   }
   return letters;
+}
+
+SkipOrders::SkipOrders(Entries& entries) : orders_(take_entries(entries, order_prefix)) {}
+
+EntryChanges SkipOrders::use(const DeadLetter& letter) {
+  if (orders_.empty()) return {};
+  const std::string key = key_of(letter.fingerprint);
+  const uint64_t count = count_in(orders_, key);
+  if (count == 0) return {};
+  const std::string& left = orders_[key] = std::to_string(count - 1);
+  return {{key, count == 1 ? std::nullopt : std::optional(left)}};
 }
 
 }  // namespace millrace

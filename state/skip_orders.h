@@ -2,53 +2,56 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/dead_letter.h"
+#include "state/mark_store.h"
 
-// What `millrace skip` works with, in the folder of dead letters. Calls throw Failure.
+// What `millrace skip` works with. An order is an entry of a lane's mark, so it goes wherever the job goes. It lets one
+// change become a dead letter, and only one with its fingerprint. Calls throw Failure.
 
 namespace millrace {
 
-/// Names one thing to skip.
-struct SkipOrder {
+/// What a job has stopped on.
+struct Stop {
   std::string fingerprint;
   /// The lane that stopped, and at which of its changes.
   std::string sink;
   uint64_t stopped_at = 0;
-  /// As it would have been stored then. Dropped once it is no longer needed.
+  /// As it would have been stored then.
   std::string letter;
-  /// The change that it has been used on, which the sink may not have passed yet; else 0.
-  uint64_t used_at = 0;
 };
 
-/// Remembers what the job has stopped on, in place of anything before.
+/// Remembers it in the folder of dead letters, in place of anything before.
 void record_stop(const std::filesystem::path& folder, const DeadLetter& letter);
-std::optional<SkipOrder> recorded_stop(const std::filesystem::path& folder);
+std::optional<Stop> recorded_stop(const std::filesystem::path& folder);
 void forget_stop(const std::filesystem::path& folder);
-/// Also drops the orders of every lane.
-void forget_stop_and_orders(const std::filesystem::path& folder);
 
-/// One lane's orders. Each lets one change become a dead letter, and only one with its fingerprint. Every change is
-/// durable on return.
+void order_skip(const std::string& fingerprint, Mark& mark);
+/// Drops the mark's orders, and forgets the stop.
+void cancel_skips(const std::filesystem::path& folder, Mark& mark);
+
+/// Keeps a skipped thing in the folder, to be listed until its lane has passed it.
+void keep_in_view(const std::filesystem::path& folder, const Stop& stop, const Marks& stored);
+/// The letters of the things that were skipped here, and that the lane has yet to reach. `mark` is called only if
+/// there may be some.
+std::vector<std::string> letters_ahead_of(const std::filesystem::path& folder, const std::string& lane,
+                                          const std::function<Mark()>& mark);
+
+/// The orders of a running lane.
 class SkipOrders {
  public:
-  /// Writes nothing.
-  SkipOrders(const std::filesystem::path& folder, const std::string& lane);
+  /// Takes them out of `entries`, where a source might drop them.
+  explicit SkipOrders(Entries& entries);
 
-  void add(SkipOrder order);
-  /// Drops the orders whose use the sink has committed, and renews those whose use it has not.
-  void resume_at(uint64_t next_ordinal);
-  /// Whether an order covers that letter, and is hereby used up.
-  bool use(const DeadLetter& letter);
-  /// The letters of the things that were skipped, and that the lane has yet to reach.
-  [[nodiscard]] std::vector<std::string> letters_ahead_of(uint64_t next_ordinal) const;
+  /// Uses up an order that covers the letter, and returns what that does to the mark. Empty if there is none.
+  EntryChanges use(const DeadLetter& letter);
 
  private:
-  std::filesystem::path path_;
-  std::vector<SkipOrder> orders_;
+  Entries orders_;
 };
 
 }  // namespace millrace

@@ -1,10 +1,13 @@
 #include "connectors/kafka/kafka_sink.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "connectors/kafka/kafka_mapper.h"
 #include "connectors/kafka/kafka_packer.h"
 #include "connectors/kafka/kafka_writer.h"
+#include "connectors/kafka/letters_topic.h"
 #include "connectors/kafka/sink_check.h"
 #include "connectors/kafka/stamping_mapper.h"
 
@@ -23,6 +26,20 @@ class KafkaSink final : public Sink {
   }
 
   [[nodiscard]] Mark peek_mark(const SinkRequest& request) const override { return peek_kafka_mark(config_, request); }
+
+  [[nodiscard]] bool keeps_letters() const override { return true; }
+
+  void read_letters(const SinkRequest& request, const std::function<void(std::string_view)>& use) const override {
+    read_kafka_letters(config_, request, use);
+  }
+
+  [[nodiscard]] std::string remains(const std::string& job) const override {
+    return fmt::format(
+        "Kafka at {} keeps the job's topics, any dead letters in {}, and its position in {}, so a new job of this name "
+        "would go on from there. To clear the position, reset the job's state before you delete it, or run `millrace "
+        "state reset` on its file",
+        config_.client.servers, letters_topic(config_, job), config_.marks_topic);
+  }
 
   [[nodiscard]] std::unique_ptr<Mapper> make_mapper() const override {
     auto mapper = make_kafka_mapper(config_.rules);

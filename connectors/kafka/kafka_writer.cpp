@@ -4,6 +4,8 @@
 
 #include <thread>
 
+#include "connectors/displacement.h"
+#include "connectors/kafka/letters_topic.h"
 #include "connectors/kafka/marks_topic.h"
 #include "connectors/kafka/record_sender.h"
 #include "model/crash_point.h"
@@ -20,17 +22,23 @@ bool ends_transaction_silently(const Batch& batch) {
          (batch.runs.empty() || batch.progress.next_ordinal > batch.runs.back().first_ordinal);
 }
 
+uint64_t epoch_of(const FoundMark& found) {
+  return found.mark ? found.mark->head.epoch : 0;
+}
+
 class KafkaWriter final : public SinkWriter {
  public:
   KafkaWriter(const KafkaSinkConfig& config, LearnedLimits& learned, const SinkRequest& request)
       : config_(config),
         learned_(learned),
         request_(request),
-
         producer_(config.client, config.transactional ? std::optional(transactional_id(config, request)) : std::nullopt,
                   request.memory, request.stop),
         sender_(config, learned, producer_, stream_),
-        journal_(take_over()) {}
+        letters_(config, request_, producer_),
+        journal_(take_over()) {
+    if (claims_) claim();
+  }
 
   [[nodiscard]] const Mark& resume_mark() const override { return resumed_; }
 
@@ -39,12 +47,16 @@ class KafkaWriter final : public SinkWriter {
       producer_.begin();
       sender_.send(batch, request_.reject);
       if (ends_transaction_silently(batch)) sender_.end_transaction();
+      send_letters();
     });
   }
 
   void commit(MarkUpdate& update, bool /*last*/) override {
+    // It counts although the commit goes unanswered, or this run would take itself for its successor.
+    if (request_.held_fence != nullptr) *request_.held_fence = update.head.epoch;
     explained([&] {
       producer_.begin();
+      send_letters();
       sender_.end_part();
       crash_point("kafka.before_mark");
       std::vector<MarkRecord> records = journal_.records_for(update, stream_.state());
@@ -70,22 +82,37 @@ class KafkaWriter final : public SinkWriter {
     MarkReader reader(config_.client, config_.marks_topic, request_);
     ensure_topics(producer_.client(), {&config_.marks_topic, 1}, marks_topic_shape(config_.shape.replication_factor));
     marks_ = &producer_.add_partition(config_.marks_topic, 0);
-    if (request_.held_epoch > 0) {
+    if (has_held_lane(request_)) {
       // Fencing first would knock out the very process that we must yield to.
       bool held_back = false;
-      require_no_successor(reader.read_visible(held_back), request_, request_.held_epoch);
+      require_no_successor(epoch_of(reader.read_visible(held_back)), *request_.held_fence, request_);
     }
     crash_point("kafka.before_fence");
     producer_.fence();
     crash_point("kafka.after_fence");
     const FoundMark found = reader.read_settled();
-    if (request_.held_epoch > 0) require_no_successor(found, request_, request_.held_epoch);
-    if (found.mark) committed_epoch_ = found.mark->head.epoch;
+    committed_epoch_ = epoch_of(found);
+    if (has_held_lane(request_)) require_no_successor(committed_epoch_, *request_.held_fence, request_);
     resumed_ = choose_mark(found, request_, config_.marks_topic);
+    claims_ = request_.held_fence != nullptr && !has_held_lane(request_) && found.mark == resumed_;
     // A count that may have gone backwards must not be used again.
     if (config_.transactional && config_.stamps_records)
       stream_ = RecordStream(found.mark == resumed_ ? found.stream : "");
     return {MarkKeys(request_.job, request_.lane), found, resumed_};
+  }
+
+  /// Shows the last owner that it has a successor, however long the source takes to open.
+  void claim() {
+    MarkUpdate update{resumed_.head};
+    ++update.head.epoch;
+    commit(update, false);
+    resumed_.head = update.head;
+  }
+
+  /// The lane commits nothing but a mark that has passed them, and with it the orders that they have used.
+  void send_letters() {
+    EntryChanges used_orders;
+    letters_.send(request_.take_letters(UINT64_MAX, used_orders));
   }
 
   void send_mark(const MarkRecord& record) {
@@ -113,7 +140,8 @@ class KafkaWriter final : public SinkWriter {
     const std::string cause =
         fmt::format("the Kafka topic {} refused a batch of {} bytes", refused.topic, refused.bytes);
     const std::string remedy = "raise its max.message.bytes";
-    if (refused.topic == config_.marks_topic) return {Fault::blocked, cause, remedy};
+    if (refused.topic == config_.marks_topic || refused.topic == letters_topic(config_, request_.job))
+      return {Fault::blocked, cause, remedy};
     learned_.learn(refused);
     return {Fault::transient, cause + ", so smaller ones are tried", remedy};
   }
@@ -124,7 +152,7 @@ class KafkaWriter final : public SinkWriter {
     const auto give_up_at = std::chrono::steady_clock::now() + 3s;
     while (!request_.stop.stop_requested() && std::chrono::steady_clock::now() < give_up_at) {
       bool held_back = false;
-      require_no_successor(reader.read_visible(held_back), request_, committed_epoch_);
+      require_no_successor(epoch_of(reader.read_visible(held_back)), committed_epoch_, request_);
       std::this_thread::sleep_for(100ms);
     }
   }
@@ -137,7 +165,9 @@ class KafkaWriter final : public SinkWriter {
   KafkaProducer producer_;
   RecordStream stream_;
   RecordSender sender_;
+  LetterSender letters_;
   OutgoingPartition* marks_ = nullptr;
+  bool claims_ = false;
   Mark resumed_;
   MarkJournal journal_;
 };

@@ -90,6 +90,15 @@ FoundMark MarkReader::read_settled() {
 }
 
 FoundMark MarkReader::read_visible(bool& held_back) {
+  return read_until(visible_end(held_back));
+}
+
+void MarkReader::read_records(const Use& use) {
+  bool held_back = false;
+  scan(0, visible_end(held_back), use);
+}
+
+int64_t MarkReader::visible_end(bool& held_back) {
   const int64_t end = end_for(RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED);
   // A transaction that is being committed ends within this time.
   const auto give_up_at = std::chrono::steady_clock::now() + 100ms;
@@ -99,7 +108,7 @@ FoundMark MarkReader::read_visible(bool& held_back) {
     return stable >= end || std::chrono::steady_clock::now() > give_up_at;
   });
   held_back = stable < end;
-  return read_until(stable);
+  return stable;
 }
 
 FoundMark MarkReader::read_until(int64_t end) {
@@ -113,38 +122,33 @@ FoundMark MarkReader::read_until(int64_t end) {
   }
 }
 
+void MarkReader::scan(int64_t start, int64_t end, const Use& use) {
+  if (start >= end) return;
+  const std::string action = "read the topic " + topic_;
+  Fetcher fetcher(client_, topic_, start);
+  for (int64_t next = start; next < end;) {
+    Fetcher::Message message = fetcher.next(0);
+    if (!message) client_.await(action, {}, [&] { return (message = fetcher.next(KafkaClient::slice_ms)) != nullptr; });
+    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      next = message->offset;
+      continue;
+    }
+    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) throw client_.failure(action, message->err);
+    use(message->offset, view_of(message->key, message->key_len),
+        message->payload == nullptr ? std::nullopt : std::optional(view_of(message->payload, message->len)));
+    next = message->offset + 1;
+  }
+}
+
 FoundMark MarkReader::read_range(int64_t start, int64_t end) {
   MarkReplay replay(keys_);
-  const std::string action = "read the topic " + topic_;
-  if (start < end) {
-    Fetcher fetcher(client_, topic_, start);
-    for (int64_t next = start; next < end;) {
-      Fetcher::Message message = fetcher.next(0);
-      if (!message)
-        client_.await(action, {}, [&] { return (message = fetcher.next(KafkaClient::slice_ms)) != nullptr; });
-      if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-        next = message->offset;
-        continue;
-      }
-      if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) throw client_.failure(action, message->err);
-      replay.add(message->offset, view_of(message->key, message->key_len),
-                 message->payload == nullptr ? std::nullopt : std::optional(view_of(message->payload, message->len)));
-      next = message->offset + 1;
-    }
-  }
+  scan(start, end, std::bind_front(&MarkReplay::add, &replay));
   try {
     return replay.finish(end);
   } catch (const Failure& failure) {
     if (start_afresh_) return {.end_offset = end};
     throw failure.at("Kafka topic " + topic_);
   }
-}
-
-void require_no_successor(const FoundMark& found, const SinkRequest& request, uint64_t held_epoch) {
-  if (!found.mark || found.mark->head.epoch <= held_epoch) return;
-  throw Failure(Fault::displaced,
-                "a second process is running the job " + request.job + ", and has taken over " + request.lane,
-                "leave this one stopped, or give the two jobs different names");
 }
 
 Mark choose_mark(const FoundMark& found, const SinkRequest& request, const std::string& topic) {

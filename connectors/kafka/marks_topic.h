@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 
 #include "connectors/kafka/client/admin.h"
 #include "connectors/kafka/client/client.h"
@@ -27,7 +30,14 @@ class MarkReader {
   /// The last commit that can be seen now. `held_back` says that an open transaction may hide a later one.
   FoundMark read_visible(bool& held_back);
 
+  /// Without a value for a tombstone.
+  using Use = std::function<void(int64_t offset, std::string_view key, std::optional<std::string_view> value)>;
+  /// Shows `use` every committed record that can be seen now, whatever it holds.
+  void read_records(const Use& use);
+
  private:
+  int64_t visible_end(bool& held_back);
+  void scan(int64_t start, int64_t end, const Use& use);
   FoundMark read_until(int64_t end);
   FoundMark read_range(int64_t start, int64_t end);
   int64_t end_for(rd_kafka_IsolationLevel_t level) { return end_offset(client_, topic_, 0, level); }
@@ -37,9 +47,6 @@ class MarkReader {
   bool start_afresh_;
   KafkaClient client_;
 };
-
-/// Throws a displaced Failure if another process has taken the lane since it had `held_epoch`.
-void require_no_successor(const FoundMark& found, const SinkRequest& request, uint64_t held_epoch);
 
 /// The mark to go on from: the one found, unless the stored one shows that the topic has lost some. That throws a
 /// blocked Failure, or with `start_afresh` gives the stored one.

@@ -139,7 +139,11 @@ MysqlConnection::MysqlConnection(const MysqlEndpoint& endpoint)
                          nullptr, endpoint.port, nullptr, endpoint.client_flags) == nullptr) {
     throw last_failure();
   }
-  query("SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_quote_show_create = 1");
+  // Every session must print a definition alike, and whole.
+  const bool may_hide_keys = !is_mariadb() && version() >= 80030;
+  query(
+      fmt::format("SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_quote_show_create = 1{}",
+                  may_hide_keys ? ", show_gipk_in_create_table_and_information_schema = ON" : ""));
   if (!endpoint.identity.empty() && ask_identity() != endpoint.identity) {
     throw MysqlFailure(CR_SERVER_LOST, {Fault::transient, fmt::format("{} now leads to another server", address_),
                                         "give the address of one server, not of a load balancer"});

@@ -10,6 +10,7 @@
 #include "connectors/mysql/target/target_marks.h"
 #include "connectors/mysql/target/target_writer.h"
 #include "connectors/mysql/target_schema/target_schema.h"
+#include "connectors/spread/spread_lane.h"
 
 namespace millrace {
 namespace {
@@ -34,6 +35,23 @@ class JdbcSink final : public Sink {
   }
 
   [[nodiscard]] Mark peek_mark(const SinkRequest& request) const override { return peek_target_mark(config_, request); }
+
+  [[nodiscard]] bool keeps_letters() const override { return true; }
+
+  void read_letters(const SinkRequest& request, const std::function<void(std::string_view)>& use) const override {
+    MysqlConnection connection(config_.endpoint);
+    TargetMarks(config_.own_database, request.job, request.lane).read_letters(connection, use);
+  }
+
+  [[nodiscard]] std::string remains(const std::string& job) const override {
+    const std::string database = quote_name(config_.own_database);
+    return fmt::format(
+        "MySQL at {0} keeps the job's tables, and its position and dead letters in the database {1}, so a new job of "
+        "this name would go on from there. To clear those, run there: DELETE FROM {1}.dead_letters WHERE id IN {2}; "
+        "DELETE FROM {1}.mark_entries WHERE id IN {2}; DELETE FROM {1}.marks WHERE job = {3}",
+        config_.endpoint.address(), database,
+        fmt::format("(SELECT id FROM {}.marks WHERE job = {})", database, quote_text(job)), quote_text(job));
+  }
 
   [[nodiscard]] std::unique_ptr<Mapper> make_mapper() const override { return std::make_unique<LeaveDecoded>(); }
 
@@ -85,6 +103,7 @@ const SinkPlugin& jdbc_sink_plugin() {
       [](const Settings& settings, const JobFile& job) -> std::unique_ptr<Sink> {
         TargetConfig config = read_jdbc_options(settings);
         config.sharded_source = job.source.declaration->name == "Vitess-CDC";
+        config.unordered_tables = job.spread && !config.sharded_source;
         return std::make_unique<JdbcSink>(std::move(config));
       },
       nullptr};
@@ -92,7 +111,7 @@ const SinkPlugin& jdbc_sink_plugin() {
 }
 
 const TargetConfig* target_config_of(const Sink& sink) {
-  const auto* jdbc = dynamic_cast<const JdbcSink*>(&sink);
+  const auto* jdbc = dynamic_cast<const JdbcSink*>(&plain_sink(sink));
   return jdbc == nullptr ? nullptr : &jdbc->config();
 }
 

@@ -34,6 +34,8 @@ struct Config {
   std::string keyspace;
   /// Empty for all.
   std::vector<std::string> shards;
+  /// It is one part of a spread job, and has one shard.
+  bool is_part = false;
   TabletType tablet_type = TabletType::primary;
   Selection selection;
   /// Where Gravitino lists its catalogs. May be empty.

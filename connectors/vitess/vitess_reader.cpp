@@ -185,6 +185,7 @@ bool VitessReader::take_statement(Batch& batch) {
   Alteration alteration = schema_.follow(unit.shard, unit.sql, unit.position);
   copier_.require_followable(alteration);
   const bool is_news = !schema_.is_old_news(alteration);
+  if (is_news) require_whole_job("a statement comes next");
   // A sink may run it before it can commit the mark that follows, so after a crash it must come first again.
   if (is_news && !std::exchange(leader_sent_, true)) {
     bookmark_.leader = unit.shard;
@@ -221,6 +222,7 @@ bool VitessReader::take_statement(Batch& batch) {
 }
 
 bool VitessReader::take_reshard(Batch& batch) {
+  require_whole_job("its shard was resharded");
   const Journal journal = unit_->journal;
   if (!meeting_.arrive(unit_->shard, journal)) {
     wait_for_others();
@@ -239,6 +241,10 @@ bool VitessReader::take_reshard(Batch& batch) {
                        batch.last ? "stop-on-reshard ends the job at" : "going on from",
                        vgtid_json(bookmark_.vgtid, keyspace_.name())));
   return true;
+}
+
+void VitessReader::require_whole_job(std::string occasion) const {
+  if (keyspace_.config().is_part) throw Failure(Fault::blocked, std::move(occasion));
 }
 
 void VitessReader::enter(Phase phase, std::optional<Vgtid> goal) {

@@ -45,6 +45,7 @@ class VitessReader final : public SourceReader {
   bool take_statement(Batch& batch);
   bool take_reshard(Batch& batch);
 
+  void require_whole_job(std::string occasion) const;
   Vgtid for_every_shard(Vgtid goal);
   void enter(Phase phase, std::optional<Vgtid> goal = {});
   /// Moves the unit's shard past it.

@@ -9,15 +9,16 @@
 #include "connectors/replayable.h"
 #include "connectors/vitess/keyspace_check.h"
 #include "connectors/vitess/options/vitess_options.h"
+#include "connectors/vitess/shard_parts.h"
 #include "connectors/vitess/starts.h"
 #include "connectors/vitess/vitess_reader.h"
 
 namespace millrace::vitess {
 namespace {
 
-class VitessSource final : public Replayable {
+class VitessSource final : public Replayable, public ShardParts {
  public:
-  explicit VitessSource(Config config) : config_(std::move(config)) {}
+  explicit VitessSource(Config config) : ShardParts(config_), config_(std::move(config)) {}
 
   [[nodiscard]] bool bounded() const override { return config_.bounded || config_.start == Start::snapshot_only; }
 
@@ -48,6 +49,7 @@ class VitessSource final : public Replayable {
   [[nodiscard]] std::unique_ptr<SourceReader> open(const SourceRequest& request) const override {
     Keyspace keyspace(config_, request.stop);
     const Mark start = start_from(keyspace, request.mark);
+    if (config_.is_part && start != request.mark) throw Failure(Fault::blocked, "the job selects other tables");
     return std::make_unique<VitessReader>(config_, request, start,
                                           end_after(keyspace, Bookmark::decode(start.head.position).vgtid));
   }

@@ -165,3 +165,13 @@ def test_a_new_copy_does_not_remove_the_rows_that_were_appended_to(db, target, m
     job.sinks = [jdbc(target, data_save_mode="DROP_DATA")]
     job.run()
     assert_same(db, target)
+
+
+def test_a_generated_key_that_the_target_hides_is_no_drift(db, make_mysql, make_job):
+    hidden = ["--sql-generate-invisible-primary-key=ON", "--show-gipk-in-create-table-and-information-schema=OFF"]
+    target = make_mysql(options=hidden).database()
+    for each in db, target:
+        each.sql("CREATE TABLE t (v INT)")
+    db.sql("INSERT INTO t VALUES (1)")
+    assert "not by the job" not in mirror(db, make_job, jdbc(target)).run().stderr
+    assert target.sql("SELECT v FROM t") == [(1,)]

@@ -16,8 +16,8 @@ FoundTopics SourceCluster::find_topics() {
       found_.insert(found_.end(), each.names.begin(), each.names.end());
   } else {
     found_ = list_topics(client_);
-    std::erase_if(found_, [&](const std::string& name) { return config_.subscription_of(name) == nullptr; });
   }
+  std::erase_if(found_, [&](const std::string& name) { return config_.subscription_of(name) == nullptr; });
   return describe(found_);
 }
 

@@ -5,6 +5,7 @@
 
 #include "connectors/kafka/source/group_mirror.h"
 #include "connectors/kafka/source/kafka_reader.h"
+#include "connectors/kafka/source/partition_parts.h"
 #include "connectors/kafka/source/retention.h"
 #include "connectors/kafka/source/source_check.h"
 #include "connectors/kafka/source/start.h"
@@ -18,10 +19,10 @@ KafkaPosition position_in(std::string_view head) {
   return head.empty() ? KafkaPosition() : KafkaPosition::of({.head = {.position = std::string(head)}});
 }
 
-class KafkaSource final : public Source {
+class KafkaSource final : public Source, public PartitionParts {
  public:
   KafkaSource(KafkaSourceConfig config, size_t lanes)
-      : config_(std::move(config)), lanes_(lanes), mirror_(config_, lanes) {}
+      : PartitionParts(config_), config_(std::move(config)), lanes_(lanes), mirror_(config_, lanes) {}
 
   [[nodiscard]] bool bounded() const override { return config_.bounded; }
 
@@ -47,10 +48,7 @@ class KafkaSource final : public Source {
 
   void move(Mark& mark, const PositionChoice& choice) const override {
     SourceCluster cluster(config_);
-    Progress progress;
-    PositionWriter(locate_choice(cluster, mark, choice), mark.entries).write(progress);
-    mark.head.position = progress.position;
-    mark.apply({mark.head, progress.entries});
+    put_position(locate_choice(cluster, mark, choice), mark);
   }
 
   void copy_again(Mark& /*mark*/, const std::vector<std::string>& /*tables*/) const override {

@@ -72,7 +72,7 @@ KafkaPosition KafkaPosition::of(const Mark& mark) {
     if (!head.contains("partitions")) throw unreadable("is not that of a Kafka source");
     if (head.at("v") != format_version) throw unreadable("was stored by a later release");
     for (const auto& [key, value] : mark.entries) {
-      if (key.starts_with(page_prefix)) read_places(Json::parse(value), position);
+      if (is_page_of_offsets(key)) read_places(Json::parse(value), position);
       if (key.starts_with(topic_prefix)) position.topic_ids[key.substr(topic_prefix.size())] = value;
       if (key == selection_key) position.selection = value;
       if (key == statements_key) position.statements = value;
@@ -99,6 +99,17 @@ PositionDescription KafkaPosition::describe(size_t most_named) const {
   }
   const std::string brief = offsets_text(named) + (named.size() < partitions.size() ? ",..." : "");
   return {brief.empty() ? "no topic yet" : brief, Json{{"offsets", std::move(all)}}.dump()};
+}
+
+void put_position(KafkaPosition position, Mark& mark) {
+  Progress progress;
+  PositionWriter(std::move(position), mark.entries).write(progress);
+  mark.head.position = progress.position;
+  mark.apply({mark.head, progress.entries});
+}
+
+bool is_page_of_offsets(const std::string& entry) {
+  return entry.starts_with(page_prefix);
 }
 
 std::string offsets_text(const Offsets& offsets) {

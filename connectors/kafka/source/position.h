@@ -89,6 +89,10 @@ class PositionWriter {
   EntryChanges changes_;
 };
 
+/// Gives `mark` that position, and no entries but those of it.
+void put_position(KafkaPosition position, Mark& mark);
+bool is_page_of_offsets(const std::string& entry);
+
 /// "orders-0=12,orders-1=40", as `--offsets` takes it.
 std::string offsets_text(const Offsets& offsets);
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "connectors/kafka/letters_topic.h"
 #include "connectors/kafka/source/format_options.h"
 #include "connectors/kafka/topic_template.h"
+#include "connectors/spread/divisible.h"
 #include "model/failure.h"
 #include "transforms/transform_options.h"
 
@@ -143,6 +145,14 @@ void note_kafka_sink(const Settings& sink, KafkaSourceConfig& config) {
   }
 }
 
+/// New partitions, order between partitions and bad records are left to the whole job.
+void narrow_to(const std::string& part, KafkaSourceConfig& config) {
+  config.part = TopicPartition::parse(part).value_or(TopicPartition());
+  config.discovery_interval.reset();
+  config.whole_transactions = false;
+  config.skips_bad_records = false;
+}
+
 void note_transforms(const PluginBlock& sink, const JobFile& job, KafkaSourceConfig& config) {
   TransformRules rules = read_transforms(job, sink, {});
   const bool hides = Transformer(rules).hides_columns();
@@ -153,9 +163,13 @@ void note_transforms(const PluginBlock& sink, const JobFile& job, KafkaSourceCon
 }  // namespace
 
 const Subscription* KafkaSourceConfig::subscription_of(const std::string& topic) const {
+  if (part && topic != part->topic) return nullptr;
   const auto named = std::ranges::find_if(subscriptions, [&](const auto& each) { return each.names.contains(topic); });
   if (named != subscriptions.end()) return &*named;
-  if (is_internal(topic) || marks_topics.contains(topic)) return nullptr;
+  const auto serves_marks = [&](const std::string& marks) {
+    return topic == marks || topic.starts_with(letters_topic_prefix(marks));
+  };
+  if (is_internal(topic) || std::ranges::any_of(marks_topics, serves_marks)) return nullptr;
   const auto matched = std::ranges::find_if(
       subscriptions, [&](const Subscription& each) { return !each.pattern.empty() && each.pattern.admits(topic); });
   return matched == subscriptions.end() ? nullptr : &*matched;
@@ -187,6 +201,7 @@ KafkaSourceConfig read_kafka_source(const Settings& settings, const JobFile& job
     note_transforms(sink, job, config);
     if (sink.declaration->name == "Kafka") note_kafka_sink(sink.settings, config);
   }
+  if (is_part(job)) narrow_to(job.part, config);
   return config;
 }
 

@@ -44,6 +44,8 @@ struct KafkaSourceConfig {
   /// The topics and patterns as written, to tell when they were edited.
   std::string selection;
   std::set<std::string> marks_topics;
+  /// Of a spread job, the one partition to read.
+  std::optional<TopicPartition> part;
   std::string group;
   bool mirrors_offsets = true;
   bool bounded = false;

@@ -13,11 +13,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
+Offsets to_read(const KafkaSourceConfig& config, const FoundTopics& topics) {
+  Offsets partitions = partitions_of(topics);
+  if (config.part) std::erase_if(partitions, [&](const auto& each) { return each.first != *config.part; });
+  return partitions;
+}
+
 /// The selected topics and the extent of their partitions, at one moment.
 struct Logs {
   explicit Logs(SourceCluster& cluster)
       : topics(cluster.find_topics()),
-        starts(cluster.starts(partitions_of(topics))),
+        starts(cluster.starts(to_read(cluster.config(), topics))),
         ends(cluster.written_ends(starts)) {}
 
   FoundTopics topics;

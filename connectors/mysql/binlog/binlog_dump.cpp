@@ -7,10 +7,23 @@
 #include <sys/socket.h>
 
 #include <limits>
+#include <map>
+#include <mutex>
 #include <random>
+#include <utility>
 
 namespace millrace {
 namespace {
+
+/// While a job changes hands, the process that is about to leave may still ask for the log once.
+bool is_passing_eviction(uint32_t server_id, std::chrono::steady_clock::time_point opened) {
+  using namespace std::chrono_literals;
+  static std::mutex mutex;
+  static std::map<uint32_t, std::chrono::steady_clock::time_point> forgiven_until;
+  const auto now = std::chrono::steady_clock::now();
+  const std::scoped_lock lock(mutex);
+  return std::exchange(forgiven_until[server_id], now + 1min) < now && now - opened < 10s;
+}
 
 uint32_t random_server_id() {
   std::random_device random;
@@ -81,7 +94,7 @@ bool BinlogDump::bytes_waiting() const {
 Failure BinlogDump::explain_failure() const {
   const MysqlFailure failure = connection_.last_failure();
   if (mentions(failure, "same server_uuid/server_id")) {
-    return {Fault::blocked,
+    return {is_passing_eviction(request_->server_id, opened_) ? Fault::transient : Fault::blocked,
             fmt::format("another reader of MySQL at {} uses server-id {}, and the server serves only one of them",
                         connection_.address(), request_->server_id),
             "remove server-id from the job file, or give it a number that no replica or other job uses"};

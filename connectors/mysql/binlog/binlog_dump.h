@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -45,6 +46,7 @@ class BinlogDump {
   std::unique_ptr<MYSQL_RPL> request_;
   EventFraming framing_;
   BinlogOffset place_;
+  std::chrono::steady_clock::time_point opened_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace millrace

@@ -112,10 +112,8 @@ ServerTables::Listing ServerTables::list(const TableSelection& selection) {
 
 std::vector<std::string> ServerTables::show_create(std::span<const TableName> names) {
   constexpr size_t statements_at_once = 200;
-  // Also replaces a connection that the server has closed.
-  session_->query(!dialect().mariadb && dialect().version >= 80030
-                      ? "SET SESSION show_gipk_in_create_table_and_information_schema = ON"
-                      : "DO 0");
+  // Replaces a connection that the server has closed.
+  session_->query("DO 0");
   MysqlConnection& connection = session_->connection();
   const auto set_option = [&](enum_mysql_set_option option) {
     if (mysql_set_server_option(connection.handle(), option) != 0) throw connection.last_failure();

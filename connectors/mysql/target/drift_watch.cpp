@@ -1,8 +1,8 @@
 #include "connectors/mysql/target/drift_watch.h"
 
-#include <fmt/core.h>
 #include <mysql/mysqld_error.h>
-#include <xxhash.h>
+
+#include "codecs/text/short_digest.h"
 
 namespace millrace {
 
@@ -13,7 +13,7 @@ std::string fingerprint_of(MysqlConnection& connection, const TableName& name) t
   if (const size_t at = text.find(counter, text.find("\n) ")); at != std::string::npos) {
     text.erase(at, text.find_first_not_of("0123456789", at + counter.size()) - at);
   }
-  return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
+  return short_digest(text);
 } catch (const MysqlFailure& failure) {
   if (failure.code() != ER_NO_SUCH_TABLE && failure.code() != ER_BAD_DB_ERROR) throw;
   return "";

@@ -24,11 +24,4 @@ Mark choose_mark(Mark found, const TargetConfig& config, const SinkRequest& requ
                 "state reset`");
 }
 
-void require_no_successor(const std::optional<MarkHead>& head, const SinkRequest& request) {
-  if (request.held_epoch == 0 || !head || head->epoch <= request.held_epoch) return;
-  throw Failure(Fault::displaced,
-                "a second process is running the job " + request.job + ", and has taken over " + request.lane,
-                "leave this one stopped, or give the two jobs different names");
-}
-
 }  // namespace millrace

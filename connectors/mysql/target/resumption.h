@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "connectors/mysql/target/target_config.h"
 #include "model/sink.h"
 
@@ -15,8 +13,5 @@ bool is_handed_over(const Mark& found, const SinkRequest& request);
 /// The target's mark wins even if it is the older one, since it was committed with the rows that are there. Throws a
 /// blocked Failure if it has vanished.
 Mark choose_mark(Mark found, const TargetConfig& config, const SinkRequest& request);
-
-/// Throws a displaced Failure if another process has taken the lane over.
-void require_no_successor(const std::optional<MarkHead>& head, const SinkRequest& request);
 
 }  // namespace millrace

@@ -58,6 +58,8 @@ struct TargetConfig {
   bool merges_upsert = false;
   /// Each of the source's tables is spread over shards, whose changes come in any order.
   bool sharded_source = false;
+  /// A row's changes keep no order with those of the rows that refer to it.
+  bool unordered_tables = false;
   size_t connections = 2;
   /// Most rows of a statement.
   size_t statement_rows = 0;

@@ -10,6 +10,7 @@
 
 #include "codecs/text/sql_text.h"
 #include "model/crash_point.h"
+#include "state/letter_pieces.h"
 #include "state/mark_format.h"
 
 namespace millrace {
@@ -28,6 +29,11 @@ bool is_missing(const MysqlFailure& failure) {
   return failure.code() == ER_NO_SUCH_TABLE || failure.code() == ER_BAD_DB_ERROR;
 }
 
+Failure lost_lane(const MysqlConnection& connection) {
+  return {Fault::transient, "the job's mark was taken over or removed on " + connection.address(),
+          "run the job in one place only"};
+}
+
 /// Sends a list in as many statements as keep each of them small.
 void send_list(MysqlConnection& connection, std::string_view opening, const std::vector<std::string>& items,
                std::string_view ending) {
@@ -44,6 +50,12 @@ void send_list(MysqlConnection& connection, std::string_view opening, const std:
 
 TargetMarks::TargetMarks(std::string_view database, std::string job, std::string lane)
     : database_(quote_name(database)), job_(std::move(job)), lane_(std::move(lane)), id_(digest_of(job_, lane_)) {}
+
+TargetMarks TargetMarks::of_lane(std::string lane) const {
+  TargetMarks other({}, job_, std::move(lane));
+  other.database_ = database_;
+  return other;
+}
 
 std::optional<MarkHead> TargetMarks::read_head(MysqlConnection& connection) const {
   return select_head(connection, "");
@@ -85,7 +97,7 @@ TargetMarks::Stored TargetMarks::read_entries(MysqlConnection& connection) const
 void TargetMarks::make_tables(MysqlConnection& connection) const {
   try {
     // Creating needs a grant even if they exist.
-    connection.query(fmt::format("SELECT 1 FROM {0}.marks, {0}.mark_entries LIMIT 0", database_));
+    connection.query(fmt::format("SELECT 1 FROM {0}.marks, {0}.mark_entries, {0}.dead_letters LIMIT 0", database_));
     return;
   } catch (const MysqlFailure& failure) {
     if (!is_missing(failure)) throw;
@@ -100,6 +112,10 @@ void TargetMarks::make_tables(MysqlConnection& connection) const {
   connection.query(
       fmt::format("CREATE TABLE IF NOT EXISTS {0}.mark_entries (id {1}, digest {1}, owner VARCHAR(8) NOT NULL, name "
                   "LONGBLOB NOT NULL, value LONGBLOB NOT NULL, PRIMARY KEY (id, digest)) {2}",
+                  database_, digest, options));
+  connection.query(
+      fmt::format("CREATE TABLE IF NOT EXISTS {}.dead_letters (id {}, number BIGINT NOT NULL, piece INT NOT NULL, "
+                  "letter MEDIUMBLOB NOT NULL, PRIMARY KEY (id, number)) {}",
                   database_, digest, options));
 }
 
@@ -132,8 +148,19 @@ void TargetMarks::enlist(MysqlConnection& connection, size_t slot) const {
                 "wait until the server has rolled it back, or end it with KILL");
 }
 
-TargetMarks::Stored TargetMarks::take_over(MysqlConnection& connection) {
+uint64_t TargetMarks::read_fence(MysqlConnection& connection) const {
+  const auto rows = connection.query(fmt::format("SELECT fence FROM {}.marks WHERE id = '{}'", database_, id_));
+  return rows.empty() ? 0 : std::stoull(rows[0][0]);
+}
+
+void TargetMarks::require_lane(MysqlConnection& connection) const {
+  enlist(connection, 0);
+  if (read_fence(connection) != fence_) throw lost_lane(connection);
+}
+
+TargetMarks::Stored TargetMarks::take_over(MysqlConnection& connection, const std::function<void(uint64_t)>& admit) {
   make_tables(connection);
+  admit(read_fence(connection));
   crash_point("mysql.before_fence");
   end_enlisted(connection);
   enlist(connection, 0);
@@ -142,8 +169,9 @@ TargetMarks::Stored TargetMarks::take_over(MysqlConnection& connection) {
       fmt::format("INSERT INTO {}.marks VALUES ('{}', 1, 0, {}, {}, '') ON DUPLICATE KEY UPDATE fence = "
                   "fence + 1",
                   database_, id_, quote_text(job_), quote_text(lane_)));
-  fence_ = std::stoull(
-      connection.query(fmt::format("SELECT fence FROM {}.marks WHERE id = '{}'", database_, id_)).at(0).at(0));
+  const uint64_t fence = read_fence(connection);
+  admit(fence - 1);
+  fence_ = fence;
   Stored stored = read_entries(connection);
   stored.mark.head = read_head(connection).value_or(MarkHead());
   crash_point("mysql.during_fence");
@@ -156,8 +184,7 @@ void TargetMarks::update_fenced(MysqlConnection& connection, std::string_view as
   connection.query(fmt::format("UPDATE {}.marks SET commits = commits + 1{} WHERE id = '{}' AND fence = {}", database_,
                                assignments, id_, fence_));
   if (mysql_affected_rows(connection.handle()) == 1) return;
-  throw Failure(Fault::transient, "the job's mark was taken over or removed on " + connection.address(),
-                "run the job in one place only");
+  throw lost_lane(connection);
 }
 
 void TargetMarks::write(MysqlConnection& connection, const MarkUpdate& update, const EntryChanges& notes) const {
@@ -188,6 +215,35 @@ void TargetMarks::write_entries(MysqlConnection& connection, std::string_view ow
             removed, ")");
   send_list(connection, fmt::format("INSERT INTO {}.mark_entries VALUES ", database_), rows,
             " ON DUPLICATE KEY UPDATE value = VALUES(value)");
+}
+
+void TargetMarks::write_letters(MysqlConnection& connection, std::vector<std::string> letters) {
+  if (!last_piece_) {
+    const std::string question = "SELECT COALESCE(MAX(number), 0) FROM " + database_ + ".dead_letters WHERE id = ";
+    last_piece_ = std::stoull(connection.query(question + quote_text(id_)).at(0).at(0));
+  }
+  std::vector<std::string> rows;
+  for (std::string& letter : letters) {
+    for_each_piece(std::move(letter), [&](size_t index, std::string_view piece) {
+      rows.push_back(fmt::format("('{}',{},{},_binary{})", id_, ++*last_piece_, index, quote_text(piece)));
+    });
+  }
+  send_list(connection, fmt::format("INSERT INTO {}.dead_letters VALUES ", database_), rows, "");
+}
+
+void TargetMarks::read_letters(MysqlConnection& connection, const std::function<void(std::string_view)>& use) const
+    try {
+  LetterJoiner joiner(use);
+  for (std::string after = "0";;) {
+    const auto rows = connection.query(fmt::format(
+        "SELECT number, piece, letter FROM {}.dead_letters WHERE id = '{}' AND number > {} ORDER BY number LIMIT 200",
+        database_, id_, after));
+    if (rows.empty()) return;
+    for (const MysqlConnection::Row& row : rows) joiner.add(std::stoul(row[1]), row[2]);
+    after = rows.back()[0];
+  }
+} catch (const MysqlFailure& failure) {
+  if (!is_missing(failure)) throw;
 }
 
 }  // namespace millrace

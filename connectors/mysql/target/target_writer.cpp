@@ -1,5 +1,6 @@
 #include "connectors/mysql/target/target_writer.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 #include <mysql/errmsg.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/displacement.h"
 #include "connectors/mysql/reverse/lane_origin.h"
 #include "connectors/mysql/target/applier.h"
 #include "connectors/mysql/target/drift_watch.h"
@@ -106,29 +108,48 @@ class TargetWriter final : public SinkWriter {
 
   std::unique_ptr<TargetSchema> take_over() {
     MysqlConnection& connection = schema_session_.connection();
-    // Taking over first would end the very process that this one must yield to.
-    require_no_successor(marks_.read_head(connection), request_);
     connection.query("SET wait_timeout = 2000000, innodb_lock_wait_timeout = 10");
-    TargetMarks::Stored found = marks_.take_over(connection);
-    require_no_successor(found.mark.head, request_);
+    TargetMarks::Stored found = claim(connection);
     resumed_ = choose_mark(found.mark, config_, request_);
     uncommitted_ = {resumed_.head, changes_between(found.mark.entries, resumed_.entries)};
-    // What it knew of the tables is from before they were served by others.
-    if (is_handed_over(found.mark, request_)) save_notes(changes_between(std::exchange(found.notes, {}), {}));
-    if (const EntryChanges origin = origin_changes(request_.source, config_, found.notes); !origin.empty())
-      save_notes(origin);
+    if (is_part()) {
+      found.notes = marks_.of_lane(request_.whole_lane).read(connection).value_or(TargetMarks::Stored()).notes;
+    } else {
+      // What it knew of the tables is from before they were served by others.
+      if (is_handed_over(found.mark, request_)) save_notes(changes_between(std::exchange(found.notes, {}), {}));
+      if (const EntryChanges origin = origin_changes(request_.source, config_, found.notes); !origin.empty())
+        save_notes(origin);
+    }
     return make_target_schema({.config = &config_,
                                .request = &request_,
                                .session = &schema_session_,
-                               .first_start = resumed_.head.position.empty(),
+                               .first_start = resumed_.head.position.empty() && !is_part(),
                                .notes = std::move(found.notes),
-                               .save_notes = [this](const EntryChanges& notes) { save_notes(notes); }});
+                               .save_notes = [this](const EntryChanges& notes) { save_notes(notes); },
+                               .before_ddl = [this] { require_say_over_tables(); }});
+  }
+
+  TargetMarks::Stored claim(MysqlConnection& connection) {
+    // The fence counts although its commit goes unanswered, or this run would take itself for its successor.
+    const absl::Cleanup remember = [&] {
+      if (request_.held_fence != nullptr && marks_.fence() > 0) *request_.held_fence = marks_.fence();
+    };
+    return marks_.take_over(connection, [&](uint64_t fence) {
+      if (has_held_lane(request_)) require_no_successor(fence, *request_.held_fence, request_);
+    });
+  }
+
+  [[nodiscard]] bool is_part() const { return !request_.whole_lane.empty(); }
+
+  void require_say_over_tables() {
+    if (is_part()) throw Failure(Fault::blocked, "a table is new to the job");
+    // A read may have opened the session anew, after another writer had ended it.
+    marks_.require_lane(schema_session_.connection());
   }
 
   void save_notes(const EntryChanges& notes) {
+    require_say_over_tables();
     MysqlConnection& connection = schema_session_.connection();
-    // A read may have opened the session anew, and the next writer must be able to end the DDL that follows.
-    marks_.enlist(connection, 0);
     connection.query("BEGIN");
     marks_.write_notes(connection, notes);
     crash_point("mysql.before_notes");
@@ -242,6 +263,7 @@ class TargetWriter final : public SinkWriter {
   void apply_gathered() {
     if (!changes_.empty()) apply_changes();
     pass(gathered_);
+    write_letters(applier_.leading());
     gathered_.clear();
     changes_.clear();
     written_routes_.clear();
@@ -257,6 +279,14 @@ class TargetWriter final : public SinkWriter {
     }
   }
 
+  /// Those that the uncommitted mark has passed.
+  void write_letters(ApplySession& session) {
+    std::vector<std::string> letters = request_.take_letters(uncommitted_.head.next_ordinal, uncommitted_.entries);
+    if (letters.empty()) return;
+    if (!session.in_transaction()) session.checkpoint(false);
+    marks_.write_letters(session.connection(), std::move(letters));
+  }
+
   void commit_gathered() {
     apply_gathered();
     commit_all();
@@ -269,7 +299,7 @@ class TargetWriter final : public SinkWriter {
   }
 
   void commit_on(ApplySession& session) {
-    request_.before_commit();
+    write_letters(session);
     if (!session.in_transaction()) session.checkpoint(false);
     drift_.check(session.connection());
     crash_point("mysql.before_mark");

@@ -28,10 +28,11 @@ std::string shortened(const std::string& sql) {
 
 }  // namespace
 
-DdlRunner::DdlRunner(TargetServer& server, SchemaNotes& notes, std::string lane_id)
-    : server_(&server), notes_(&notes), lane_id_(std::move(lane_id)) {}
+DdlRunner::DdlRunner(TargetServer& server, SchemaNotes& notes, std::string lane_id, std::function<void()> before_ddl)
+    : server_(&server), notes_(&notes), lane_id_(std::move(lane_id)), before_ddl_(std::move(before_ddl)) {}
 
 void DdlRunner::run(const DdlStep& step) {
+  before_ddl_();
   server_->query(settings(step.strict));
   try {
     crash_point("ddl.before_step");

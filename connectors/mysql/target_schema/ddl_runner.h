@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "connectors/mysql/target_schema/schema_notes.h"
@@ -10,7 +11,7 @@ namespace millrace {
 /// Sends DDL to a target, in a session that gives a printed definition its meaning.
 class DdlRunner {
  public:
-  DdlRunner(TargetServer& server, SchemaNotes& notes, std::string lane_id);
+  DdlRunner(TargetServer& server, SchemaNotes& notes, std::string lane_id, std::function<void()> before_ddl);
 
   void run(const DdlStep& step);
   /// Runs each step once, however often it is cut short. The plan must come again until a mark has passed it.
@@ -27,6 +28,7 @@ class DdlRunner {
   TargetServer* server_;
   SchemaNotes* notes_;
   std::string lane_id_;
+  std::function<void()> before_ddl_;
 };
 
 }  // namespace millrace

@@ -7,6 +7,7 @@
 #include "codecs/ddl/key_editor.h"
 #include "codecs/ddl/names.h"
 #include "codecs/ddl/printer.h"
+#include "codecs/text/short_digest.h"
 
 namespace millrace {
 namespace {
@@ -188,7 +189,7 @@ void StatementPlanner::alter_shared(const SchemaChange& change, const Alteration
     present.columns.erase(present.columns.begin() + (there - present.columns.data()));
   }
 
-  const std::string digest = digest_of(fmt::to_string(fmt::join(alter_clauses(alteration, alteration.before), ";")));
+  const std::string digest = short_digest(fmt::to_string(fmt::join(alter_clauses(alteration, alteration.before), ";")));
   if (const auto owed = std::ranges::find(note.owed, digest, &OwedAlteration::digest); owed != note.owed.end()) {
     note.owed.erase(owed);
   } else {

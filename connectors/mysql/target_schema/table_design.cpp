@@ -9,6 +9,7 @@
 #include "codecs/ddl/portability.h"
 #include "codecs/ddl/printer.h"
 #include "codecs/ddl/rewriter.h"
+#include "codecs/text/short_digest.h"
 #include "model/text.h"
 
 namespace millrace {
@@ -61,8 +62,8 @@ TableName TableDesigner::name_of(const TableName& incoming) const {
 
 TableDesign TableDesigner::design(const Table& incoming) const {
   TableDesign design{name_of(incoming.name), definition_of(incoming), config_->key_of(incoming.name)};
-  if (design.name == server_->folded({config_->own_database, "marks"}) ||
-      design.name == server_->folded({config_->own_database, "mark_entries"})) {
+  for (const char* own : {"marks", "mark_entries", "dead_letters"}) {
+    if (design.name != server_->folded({config_->own_database, own})) continue;
     throw Failure(Fault::blocked, "the job keeps its position in " + design.name.dotted() + ", so no rows can go there",
                   "choose another marks_database, or give the table another name with a Route transform");
   }
@@ -205,7 +206,7 @@ std::string shape_of(const Table& incoming) {
   std::ranges::sort(table.checks, {}, &Check::name);
   std::string text = lower_case(create_text({}, table));
   std::erase_if(text, [](char c) { return std::string_view(" '`()").find(c) != std::string_view::npos; });
-  return digest_of(text);
+  return short_digest(text);
 }
 
 }  // namespace millrace

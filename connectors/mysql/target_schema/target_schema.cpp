@@ -10,6 +10,7 @@
 #include "codecs/ddl/ddl_text.h"
 #include "codecs/ddl/key_editor.h"
 #include "codecs/ddl/names.h"
+#include "codecs/text/short_digest.h"
 #include "connectors/mysql/target/target_marks.h"
 #include "connectors/mysql/target_schema/ddl_runner.h"
 #include "connectors/mysql/target_schema/statement_planner.h"
@@ -26,7 +27,7 @@ std::string digest_of(std::span<const Change> statement) {
     if (change.message != nullptr) text += fmt::format(" {} {}", change.message->partition, change.message->offset);
     if (!change.sql.empty()) text += fmt::format(" {}", change.commit_time);
   }
-  return millrace::digest_of(text);
+  return short_digest(text);
 }
 
 SchemaChange record_of(const Change& change) {
@@ -50,7 +51,8 @@ class MysqlTargetSchema final : public TargetSchema {
         server_(*context.session),
         designer_(config_, server_),
         notes_(context.notes, std::move(context.save_notes)),
-        runner_(server_, notes_, TargetMarks(config_.own_database, context.request->job, context.request->lane).id()),
+        runner_(server_, notes_, TargetMarks(config_.own_database, context.request->job, context.request->lane).id(),
+                std::move(context.before_ddl)),
         parts_{&config_, &server_, &designer_, &notes_, declares_tables(*context.request)} {}
 
   void introduce(std::span<const TablePtr> tables, bool copying) override {
@@ -88,6 +90,12 @@ class MysqlTargetSchema final : public TargetSchema {
     }
     const TargetServer::Cascade cascade = server_.cascade_from(target.name);
     target.deletes_cascade = cascade.on_delete;
+    if (config_.unordered_tables && (cascade.on_delete || !cascade.updated_columns.empty())) {
+      throw Failure(Fault::usage,
+                    "a foreign key of the target repeats changes of " + target.name.dotted() +
+                        " in other rows, and a spread job keeps no order between partitions",
+                    "remove env.spread");
+    }
     for (uint32_t i = 0; i < target.definition->columns.size(); ++i) {
       if (contains_name(cascade.updated_columns, target.definition->columns[i].name)) {
         target.updates_cascade.push_back(i);
@@ -218,7 +226,7 @@ class MysqlTargetSchema final : public TargetSchema {
     }
     const std::string tag =
         fmt::format("{}_{}", absl::FormatTime("%Y%m%d%H%M%S", absl::Now(), absl::UTCTimeZone()),
-                    millrace::digest_of(runner_.lane_id() + std::to_string(statement.front().ordinal)).substr(0, 8));
+                    short_digest(runner_.lane_id() + std::to_string(statement.front().ordinal)).substr(0, 8));
     DdlPlan plan = StatementPlanner(parts_, known_, tag).plan(changes);
     plan.steps.insert(plan.steps.begin(), clearings.begin(), clearings.end());
     return plan;

@@ -23,6 +23,8 @@ struct SchemaContext {
   Entries notes;
   /// Commits changes to the notes at once. Throws if another writer has taken over.
   std::function<void(const EntryChanges&)> save_notes;
+  /// Throws unless this writer may send DDL now.
+  std::function<void()> before_ddl;
 };
 
 /// Makes, checks and alters a target's tables. Used by one thread; calls throw Failure. The writer has no transaction

@@ -1,7 +1,6 @@
 #include "connectors/mysql/target_schema/target_server.h"
 
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
@@ -115,10 +114,6 @@ TargetServer::Cascade TargetServer::cascade_from(const TableName& parent) {
     }
   }
   return cascade;
-}
-
-std::string digest_of(std::string_view text) {
-  return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
 }
 
 }  // namespace millrace

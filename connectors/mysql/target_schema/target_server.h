@@ -67,7 +67,4 @@ class TargetServer {
   std::optional<std::multimap<TableName, Reference>> references_;
 };
 
-/// Short, and the same for equal texts.
-std::string digest_of(std::string_view text);
-
 }  // namespace millrace

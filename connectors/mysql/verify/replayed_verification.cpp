@@ -10,6 +10,7 @@
 #include "connectors/mysql/verify/chosen_tables.h"
 #include "connectors/mysql/verify/pairing.h"
 #include "connectors/mysql/verify/row_pile.h"
+#include "connectors/spread/division.h"
 #include "model/plan_cache.h"
 #include "state/throttle.h"
 
@@ -49,7 +50,7 @@ class Replay {
     if (!stored || stored->mark.head.position.empty() || !source_->unfinished_copies(stored->mark).empty()) {
       throw Failure(Fault::blocked, "the job has yet to finish copying its tables", "run it until it has");
     }
-    const Mark& mark = stored->mark;
+    const Mark mark = with_parts(stored->mark);
     Batch first;
     open(mark, mark.head.position)->read(first);
     const std::vector<std::string> names = pair_up(first.tables, wanted);
@@ -71,6 +72,15 @@ class Replay {
   std::set<TableName> overtaken;
 
  private:
+  /// The parts of a spread job have their marks in the same read view.
+  Mark with_parts(const Mark& whole) {
+    const TargetMarks& marks = replication_->marks;
+    const auto read = [&](const std::string& part) {
+      return marks.of_lane(part_lane(marks.lane(), part)).read(view_.connection()).value_or(TargetMarks::Stored()).mark;
+    };
+    return joined(dynamic_cast<const Divisible&>(*source_), whole, read, 1);
+  }
+
   /// Returns the source's tables that have rows to compare.
   std::vector<std::string> pair_up(const std::vector<TablePtr>& tables, const PairFilter& wanted) {
     constexpr uint64_t rows_in_a_part = 50'000;

@@ -9,6 +9,7 @@
 #include "config/connection_options.h"
 #include "connectors/capture_options.h"
 #include "connectors/debezium_options.h"
+#include "connectors/spread/divisible.h"
 #include "connectors/vitess/client/statuses.h"
 #include "connectors/vitess/options/table_options.h"
 #include "model/text.h"
@@ -193,6 +194,8 @@ Config read_options(const Settings& settings, const JobFile& job) {
                 .stop_on_reshard = settings.boolean("stop-on-reshard"),
                 .accept_unlogged_cascades = settings.text("unlogged_cascades") == "accept"};
   config.hidden_keys = HiddenKeys(job);
+  config.is_part = is_part(job);
+  if (config.is_part) config.shards = {job.part};
   if (job.parallelism > 0) config.copiers = job.parallelism;
   if (looks_up_tables(config.selection) && !RE2::PartialMatch(config.metalake_url, "^https?://")) {
     settings.reject("metalake_url", "metadata_table_id needs the address of Gravitino",

@@ -18,10 +18,6 @@ using Json = nlohmann::json;
 constexpr const char* selection_key = "selection";
 constexpr const char* declared_key = "declared";
 
-std::string key_of(const std::string& shard) {
-  return "shard/" + shard;
-}
-
 Scope scope_of(const Selection& selection) {
   return {.selects = [&](const TableName& name) { return selection.contains(name); },
           .names = [&](const TableName& name) { return selection.tables.contains(name.table); },
@@ -95,7 +91,7 @@ KeyspaceSchema::KeyspaceSchema(Keyspace& keyspace, const Entries& entries, const
   if (!adopted_selection_.empty()) restore_catalog(entries, announced_);
   for (const auto& [name, position] : vgtid) {
     Shard& shard = add_shard(name, announced_);
-    if (const auto found = entries.find(key_of(name)); found != entries.end()) restore(shard, found->second);
+    if (const auto found = entries.find(shard_entry(name)); found != entries.end()) restore(shard, found->second);
     // Marks do not follow each shard's first row.
     forget_emptiness(shard.tables.catalog);
   }
@@ -133,7 +129,7 @@ void KeyspaceSchema::note_differences(const std::set<TableName>& names) {
       shard.differences.erase(name);
       if (!are_equal(shard.tables.catalog.find(name), announced_.find(name))) shard.differences.insert(name);
     }
-    std::optional<std::string>& entry = changes_[key_of(shard_name)] = std::nullopt;
+    std::optional<std::string>& entry = changes_[shard_entry(shard_name)] = std::nullopt;
     if (!shard.differences.empty() || !shard.owed.empty()) entry = entry_of(shard);
   }
 }
@@ -258,7 +254,7 @@ void KeyspaceSchema::reshard(const Journal& journal) {
   const Shard model = shards_.at(journal.participants.front());
   for (const std::string& name : journal.participants) {
     shards_.erase(name);
-    changes_[key_of(name)] = std::nullopt;
+    changes_[shard_entry(name)] = std::nullopt;
   }
   for (const auto& [name, position] : journal.successors) {
     Shard& shard = add_shard(name, model.tables.catalog);
@@ -272,6 +268,10 @@ EntryChanges KeyspaceSchema::take_changes() {
   EntryChanges changes = take_catalog_changes(announced_);
   changes.merge(std::exchange(changes_, {}));
   return changes;
+}
+
+std::string shard_entry(const std::string& shard) {
+  return "shard/" + shard;
 }
 
 bool can_go_ahead(const Alteration& alteration, bool feeds_mysql) {

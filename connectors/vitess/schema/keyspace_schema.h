@@ -78,6 +78,9 @@ class KeyspaceSchema {
   EntryChanges changes_;
 };
 
+/// The key of the entry that says how a shard's tables differ.
+std::string shard_entry(const std::string& shard);
+
 /// Whether a statement may reach the sink while other shards still send rows from before it.
 bool can_go_ahead(const Alteration& alteration, bool feeds_mysql);
 

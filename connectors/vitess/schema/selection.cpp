@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
-#include <xxhash.h>
 
+#include "codecs/text/short_digest.h"
 #include "codecs/vstream/requests.h"
 
 namespace millrace::vitess {
@@ -48,7 +48,7 @@ std::vector<std::string> Selection::expressions() const {
 std::string Selection::fingerprint() const {
   const std::string text = fmt::format("{}\n{}\n{}\n{}", fmt::join(expressions(), "\n"), text_of(pattern.include),
                                        text_of(filter.include), text_of(filter.exclude));
-  return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
+  return short_digest(text);
 }
 
 bool is_working_table(const std::string& table) {

@@ -4,6 +4,7 @@
 
 #include "codecs/formats/format.h"
 #include "state/letter_format.h"
+#include "state/letter_pieces.h"
 #include "state/sifting_mapper.h"
 #include "tests/unit/state/fakes.h"
 
@@ -20,6 +21,8 @@ struct Target {
   std::string rows;
   std::optional<std::chrono::milliseconds> longest_transaction;
   std::function<void()> before_commit = [] {};
+  bool keeps_letters = false;
+  std::vector<std::string> letters;
 };
 
 /// Takes rows of ByteRows, but none that holds 9.
@@ -39,6 +42,9 @@ class FakeWriter final : public SinkWriter {
   }
   void commit(MarkUpdate& update, bool /*last*/) override {
     target_->before_commit();
+    for (std::string& letter : request_.take_letters(update.head.next_ordinal, update.entries)) {
+      target_->letters.push_back(std::move(letter));
+    }
     target_->rows += std::exchange(open_, {});
     target_->mark.apply(update);
   }
@@ -66,6 +72,7 @@ class FakeSink final : public Sink {
 
   [[nodiscard]] std::string destination() const override { return "fake"; }
   void check(const SinkRequest& /*request*/, std::span<const TablePtr> /*tables*/, Report& /*report*/) const override {}
+  [[nodiscard]] bool keeps_letters() const override { return target_->keeps_letters; }
   [[nodiscard]] std::unique_ptr<Mapper> make_mapper() const override { return std::make_unique<JsonMapper>(); }
   [[nodiscard]] std::unique_ptr<SinkWriter> open(const SinkRequest& request) const override {
     return std::make_unique<FakeWriter>(*target_, request);
@@ -99,7 +106,7 @@ class DeliveryTest : public testing::Test {
       delivery.commit(true);
       return true;
     } catch (const Failure& failure) {
-      SkipOrders(scratch.path(), request.lane).add({failure.letter()->fingerprint});
+      order_skip(failure.letter()->fingerprint, target.mark);
       return false;
     }
   }
@@ -203,6 +210,30 @@ TEST_F(DeliveryTest, AnOrderIsSpentOnlyWhenTheSinkCommits) {
   EXPECT_TRUE(deliver_or_skip(mapped("!1!")));
   EXPECT_FALSE(deliver_or_skip(mapped("!", 4)));
   EXPECT_EQ(letters().size(), 2);
+}
+
+TEST_F(DeliveryTest, ASinkThatKeepsLettersGetsThemWithTheMark) {
+  target.keeps_letters = true;
+  EXPECT_FALSE(deliver_or_skip(mapped("!1!")));
+  EXPECT_FALSE(deliver_or_skip(mapped("!1!")));
+  EXPECT_TRUE(target.letters.empty());
+  EXPECT_TRUE(deliver_or_skip(mapped("!1!")));
+  EXPECT_EQ(target.letters.size(), 2);
+  EXPECT_TRUE(target.mark.entries.empty());
+  EXPECT_TRUE(letters().empty());
+}
+
+TEST(LetterPieces, ALetterThatLacksAPieceIsPassedOver) {
+  std::vector<std::string> letters;
+  LetterJoiner joiner([&](std::string_view letter) { letters.emplace_back(letter); });
+  const std::string large(200'000, 'x');
+  for (const size_t lost : {0U, 1U, 3U, 4U}) {
+    for_each_piece(large, [&](size_t index, std::string_view piece) {
+      if (index != lost) joiner.add(index, piece);
+    });
+    joiner.add(0, "small\n");
+  }
+  EXPECT_THAT(letters, ElementsAre("small", "small", "small", large, "small"));
 }
 
 TEST_F(DeliveryTest, AnOrderFollowsItsChangeToAnotherOrdinalButNotToAnotherPlace) {

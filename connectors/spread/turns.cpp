@@ -1,0 +1,45 @@
+#include "connectors/spread/turns.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "connectors/spread/division.h"
+#include "state/mark_format.h"
+
+namespace millrace {
+
+SinkRequest for_other_lane(const SinkRequest& request, std::string lane) {
+  return {.job = request.job,
+          .lane = std::move(lane),
+          .start_afresh = request.start_afresh,
+          .memory = request.memory,
+          .stop = request.stop,
+          .source = request.source};
+}
+
+void await_turn(const SinkRequest& request, const std::function<bool()>& has_come) {
+  using namespace std::chrono_literals;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  for (std::chrono::milliseconds pause = 200ms; !has_come(); pause = std::min(pause * 2, 1000ms)) {
+    std::condition_variable_any().wait_for(lock, request.stop, pause, [] { return false; });
+    if (request.stop.stop_requested()) throw Failure(Fault::transient, "stopped while waiting for its turn");
+  }
+}
+
+void begin_new_turn(const SinkRequest& request) {
+  if (request.held_fence != nullptr) *request.held_fence = 0;
+}
+
+void rewrite(SinkWriter& writer, const Mark& from, Mark& to) {
+  MarkUpdate update{to.head, changes_between(from.entries, to.entries)};
+  writer.commit(update, false);
+  to.head = update.head;
+}
+
+TurnWriter::TurnWriter(std::unique_ptr<SinkWriter> plain, Mark mark)
+    : plain_(std::move(plain)), mark_(std::move(mark)), spread_entries_(take_entries(mark_.entries, spread_prefix)) {}
+
+}  // namespace millrace
