@@ -11,6 +11,7 @@
 #include "node/api/openapi.h"
 #include "node/cluster/lone_node.h"
 #include "node/console/console_routes.h"
+#include "node/explore/explore_routes.h"
 #include "node/probe_server.h"
 #include "state/state_folder.h"
 
@@ -72,6 +73,7 @@ void Node::assemble() {
   add_openapi_route(router_);
   add_console_routes(router_);
   add_job_routes(router_, parts_);
+  add_explore_routes(router_, parts_);
   cluster_->add_routes(router_);
   add_probe_routes(router_, [] { return ""; }, [] { return ""; });
 }

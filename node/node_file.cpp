@@ -14,6 +14,7 @@
 #include "config/words.h"
 #include "model/failure.h"
 #include "model/file.h"
+#include "node/definitions/confinement.h"
 
 namespace millrace {
 namespace {
@@ -43,8 +44,6 @@ std::vector<Option> own_options() {
        .type = OptionType::size,
        .help = "The memory that all jobs share. The default is half of the machine's, or of the container's limit.",
        .least = int64_t{8} << 20},
-      {.name = "allow.env", .type = OptionType::list, .help = "The environment variables that jobs may use."},
-      {.name = "allow.paths", .type = OptionType::list, .help = "The folders in which jobs may read and write files."},
   };
 }
 
@@ -107,6 +106,7 @@ const BlockDeclaration& node_declaration() {
                                             .help = "The one block of a node's file.",
                                             .options = joined({
                                                 own_options(),
+                                                confinement_options(),
                                             })};
   return declaration;
 }
@@ -122,7 +122,9 @@ NodeFile load_node_file(const std::filesystem::path& path) {
   HoconTree tree;
   const Substituted file = substitute(parse_hocon(text, origin, tree), Variables({}), origin, tree);
   const BlockRules rules("node", node_declaration().options);
-  return read_node(Binder(origin, {rules}).bind(rules, node_fields(file, origin), 1), origin.folder);
+  NodeFile node = read_node(Binder(origin, {rules}).bind(rules, node_fields(file, origin), 1), origin.folder);
+  node.path = std::filesystem::absolute(path);
+  return node;
 }
 
 }  // namespace millrace

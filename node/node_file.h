@@ -26,6 +26,8 @@ struct NodeFile {
   bool clustered = false;
   /// The whole `node` block. Each part of a node declares and reads its own options.
   Settings options;
+  /// Of the file itself; absolute.
+  std::filesystem::path path;
 };
 
 const BlockDeclaration& node_declaration();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "config/job_file.h"
 #include "node/definitions/definition.h"
@@ -11,6 +12,10 @@
 #include "node/store/record_format.h"
 
 namespace millrace {
+
+class Confinement;
+class DataSources;
+class ServerBlock;
 
 /// Turns what the API is sent into definitions, and those into jobs that stay within the node's `allow` block.
 /// Thread-safe. Mistakes are usage Failures.
@@ -32,6 +37,15 @@ class Definitions {
   [[nodiscard]] Json document(const JobDefinition& definition) const;
   /// Whether they are the same, secrets too, but for `read_limit.*`.
   [[nodiscard]] bool same_but_for_limits(const JobDefinition& left, const JobDefinition& right) const;
+  /// For a lone node's job that is to move into a cluster. Throws, with the remedy, if it has a literal secret.
+  static void require_fit_for_a_cluster(const JobDefinition& definition);
+
+  /// The server of a document's block, which need have no other options. `side` is "source" or "sink". It may keep
+  /// the secrets of `job`.
+  [[nodiscard]] ServerBlock server(const Json& block, std::string_view side,
+                                   const std::optional<JobDefinition>& job) const;
+  [[nodiscard]] const DataSources& data_sources() const;
+  [[nodiscard]] const Confinement& confinement() const;
 
  private:
   class Parts;
