@@ -42,6 +42,7 @@ class Relay:
         self.received = 0
         self._links: list[_Link] = []
         self._changed = threading.Condition()
+        self._blocked = False
         self._listener = socket.create_server((LOOPBACK, self.port))
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -57,7 +58,13 @@ class Relay:
         """Makes current connections half-open: they stay up and pass nothing, not even a close. New ones work."""
         self._set_frozen(True)
 
+    def block(self) -> None:
+        """A partition: like freeze(), but new connections pass nothing either."""
+        self._blocked = True
+        self.freeze()
+
     def thaw(self) -> None:
+        self._blocked = False
         self._set_frozen(False)
 
     def cut(self) -> None:
@@ -83,7 +90,7 @@ class Relay:
         with client, socket.socket() as server:
             if self.refuse or server.connect_ex((LOOPBACK, self.target)):
                 return
-            link = _Link(client, server)
+            link = _Link(client, server, frozen=self._blocked)
             self._links.append(link)
             upstream = threading.Thread(target=self._pump, args=(link, client, server), daemon=True)
             upstream.start()
