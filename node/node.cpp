@@ -9,6 +9,7 @@
 #include "node/api/access.h"
 #include "node/api/job_routes.h"
 #include "node/api/openapi.h"
+#include "node/cluster/etcd_cluster.h"
 #include "node/cluster/lone_node.h"
 #include "node/console/console_routes.h"
 #include "node/explore/explore_routes.h"
@@ -46,7 +47,7 @@ void allow_many_descriptors() {
 }
 
 std::unique_ptr<Cluster> make_cluster(const NodeFile& node) {
-  return make_lone_node(node);
+  return node.clustered ? make_etcd_cluster(node) : make_lone_node(node);
 }
 
 }  // namespace

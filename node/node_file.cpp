@@ -14,6 +14,7 @@
 #include "config/words.h"
 #include "model/failure.h"
 #include "model/file.h"
+#include "node/cluster/cluster_options.h"
 #include "node/definitions/confinement.h"
 
 namespace millrace {
@@ -96,6 +97,7 @@ NodeFile read_node(const Settings& options, const std::filesystem::path& folder)
   } catch (const Failure& failure) {
     options.reject("listen", failure.cause(), failure.remedy());
   }
+  node.clustered = is_clustered(options);
   return node;
 }
 
@@ -107,6 +109,7 @@ const BlockDeclaration& node_declaration() {
                                             .options = joined({
                                                 own_options(),
                                                 confinement_options(),
+                                                cluster_options(),
                                             })};
   return declaration;
 }

@@ -8,6 +8,8 @@ from typing import Any
 import pytest
 
 from rig import Authority, Database, Job, Kafka, Mysql, Node, Relay, scratch_folder
+from rig.cluster import Cluster, Transfers
+from rig.etcd import Etcd
 
 
 @pytest.fixture
@@ -104,3 +106,26 @@ def make_node(cleanup: contextlib.ExitStack, tmp_path: Path) -> Callable[..., No
 @pytest.fixture
 def node(make_node: Callable[..., Node]) -> Node:
     return make_node()
+
+
+@pytest.fixture(scope="session")
+def etcd() -> Iterator[Etcd]:
+    """The shared etcd, of one member."""
+    with Etcd() as server:
+        yield server
+
+
+@pytest.fixture
+def make_etcd(cleanup: contextlib.ExitStack) -> Callable[..., Etcd]:
+    return lambda *args, **options: cleanup.enter_context(Etcd(*args, **options))
+
+
+@pytest.fixture
+def make_cluster(cleanup: contextlib.ExitStack, tmp_path: Path, etcd: Etcd) -> Callable[..., Cluster]:
+    """make_cluster(ids="abc", options=..., relayed=..., etcd=...). A failed test shows the end of each node's log."""
+    return lambda ids="abc", etcd=etcd, **more: cleanup.enter_context(Cluster(tmp_path, etcd, ids, **more))
+
+
+@pytest.fixture
+def transfers(tmp_path: Path, db: Database, target: Database, kafka: Kafka) -> Transfers:
+    return Transfers(tmp_path, db, target, kafka)

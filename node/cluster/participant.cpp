@@ -1,0 +1,161 @@
+#include "node/cluster/participant.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/log.h"
+#include "node/cluster/trouble_note.h"
+
+namespace millrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto survey_period = 5s;
+
+}  // namespace
+
+Participant::Participant(Setting setting)
+    : setting_(std::move(setting)),
+      resolver_(*setting_.definitions, setting_.self.id),
+      keeper_(*setting_.host, resolver_, setting_.self.id, setting_.self.instance),
+      scout_(*setting_.definitions, resolver_, setting_.alarm),
+      reach_({setting_.self.id, std::chrono::seconds(std::min<int64_t>(setting_.self.lease_seconds, 10)), setting_.host,
+              setting_.definitions, setting_.mirror, setting_.peers, [this] { setting_.alarm->ring(); }}),
+      membership_(*setting_.client, setting_.keys, setting_.cluster_id, describe(*setting_.mirror->view()),
+                  [this] { setting_.alarm->ring(); }) {}
+
+void Participant::begin() {
+  surveyor_ = std::jthread([this](const std::stop_token& stop) { survey_loads(stop); });
+  actor_ = std::jthread([this](const std::stop_token& stop) {
+    TroubleNote trouble;
+    do {
+      try {
+        act();
+        trouble.passed();
+      } catch (const std::exception&) {
+        const Failure failure = Failure::current();
+        // The mirror logs an outage.
+        if (failure.fault() != Fault::transient) trouble.failed("jobs cannot be placed", failure);
+      }
+    } while (setting_.alarm->sleep(500ms, stop));
+  });
+}
+
+bool Participant::leave() {
+  surveyor_.request_stop();
+  reach_.stop();
+  actor_ = {};
+  setting_.host->release_all(UnitKeeper::handover_patience);
+  try {
+    membership_.resign();
+    erase_own_placements();
+  } catch (const Failure& failure) {
+    log_warning("the other nodes will take this one's jobs when its lease runs out: " + failure.cause());
+  }
+  return setting_.host->release_all(8s);
+}
+
+bool Participant::is_ours(const UnitName& unit) const {
+  const int64_t lease = keeper_.lease_of(unit);
+  return lease != 0 && lease == membership_.sure_lease();
+}
+
+void Participant::note_released(const UnitName& unit) {
+  keeper_.note_released(unit);
+  setting_.alarm->ring();
+}
+
+void Participant::catch_up(int64_t revision) const {
+  std::unique_lock lock(mutex_);
+  acted_.wait_for(lock, 1s, [&] { return acted_on_ >= revision; });
+}
+
+void Participant::drain(bool draining) {
+  const auto is_shown = [&](const ClusterView& view) {
+    const Member* self = view.member(setting_.self.id);
+    return self != nullptr && self->draining == draining;
+  };
+  const bool was_draining = draining_.exchange(draining);
+  setting_.alarm->ring();
+  if (!is_shown(*setting_.mirror->wait_for(is_shown, 4s))) {
+    draining_ = was_draining;
+    throw Failure(Fault::transient, "etcd does not answer, so no job can move", "try again once it does");
+  }
+  if (draining) setting_.mirror->wait_for([&](const ClusterView& view) { return !has_units_to_give(view); }, 15s);
+}
+
+Member Participant::describe(const ClusterView& view) {
+  resolver_.follow(view);
+  Member self = setting_.self;
+  self.capacity = setting_.host->capacity();
+  self.draining = draining_;
+  self.refused = resolver_.refusals();
+  self.refused.merge(reach_.cut_off());
+  return self;
+}
+
+bool Participant::directs(const ClusterView& view) const {
+  return view.director() != nullptr && view.director()->instance == setting_.self.instance;
+}
+
+bool Participant::has_units_to_give(const ClusterView& view) const {
+  const std::string& id = setting_.self.id;
+  const auto is_on_its_way = [&](const auto& entry) {
+    const auto& [unit, place] = entry;
+    const Member* holder = view.holder(unit);
+    return place.node != id && (holder == nullptr ? view.member(place.node) != nullptr : holder->id == id);
+  };
+  const std::vector<Placement::Move> moves = Placement().rescue(view.nodes(), view.units());
+  return std::ranges::any_of(view.placed, is_on_its_way) ||
+         std::ranges::find(moves, id, &Placement::Move::from) != moves.end();
+}
+
+void Participant::act() {
+  const ClusterMirror::View view = setting_.mirror->view();
+  const Member self = describe(*view);
+  KeyWriter writer(setting_.keys, self.id, membership_.sure_lease());
+  keeper_.follow(*view, writer);
+  std::unique_lock lock(mutex_);
+  acted_on_ = view->revision;
+  acted_.notify_all();
+  const std::optional<Placement::Survey> survey = std::exchange(survey_, std::nullopt);
+  lock.unlock();
+
+  setting_.peers->tend(*view);
+  scout_.follow(*view, writer);
+  reach_.suspect(scout_.troubled());
+  if (directs(*view)) {
+    director_.direct(*view, survey, membership_.standing() < std::chrono::seconds(self.lease_seconds), writer);
+  }
+  membership_.announce(self, *view);
+  writer.send(*setting_.client);
+}
+
+void Participant::survey_loads(const std::stop_token& stop) {
+  for (AlarmClock pause; pause.sleep(survey_period, stop);) {
+    if (!directs(*setting_.mirror->view())) continue;
+    try {
+      Placement::Survey survey = setting_.survey();
+      const std::scoped_lock lock(mutex_);
+      survey_ = std::move(survey);
+      setting_.alarm->ring();
+    } catch (const std::exception&) {
+      log_warning("the nodes' loads cannot be compared: " + Failure::current().cause());
+    }
+  }
+}
+
+void Participant::erase_own_placements() {
+  // So that a director that has only just joined does not wait for this node to come back.
+  const ClusterMirror::View view = setting_.mirror->view();
+  KeyWriter writer(setting_.keys, setting_.self.id, 0);
+  for (const auto& [unit, place] : view->placed) {
+    if (place.node != setting_.self.id) continue;
+    const std::string key = setting_.keys.of(ClusterKeys::placed, unit);
+    writer.add({etcd::modified_at(key, place.revision)}, etcd::erase(key));
+  }
+  writer.send_as_former_member(*setting_.client);
+}
+
+}  // namespace millrace
