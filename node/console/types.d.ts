@@ -40,10 +40,10 @@ type Block = { plugin: string; connection?: string; options: Values };
 type JobDocument = { env: Values; source: Block; transforms: Block[]; sinks: Block[] };
 type Declaration = { name: string; help: string; connection_kind?: string; options: Declared[] };
 type Connection = { name: string; kind: string; options: Values; updated_at: number };
-type Listed = { name: string; estimated_rows?: number };
+type Listed = { name: string };
 type Listing = { items: Listed[]; total: number };
 type Previewed = {
-  source: Values;
+  source: Partial<Record<"database" | "table" | "operation" | "position", string> & Record<"row" | "record", unknown>>;
   mapped: { sink: string; table: string; operation: string; row: unknown }[];
   error?: string;
 };
@@ -125,7 +125,7 @@ interface TableStatus {
   errors: number;
   copy: "none" | "waiting" | "copying" | "done";
   copied_rows: number;
-  estimated_rows: number | null;
+  estimated_rows: number;
 }
 
 interface HistoryEntry {
@@ -177,6 +177,6 @@ interface Member {
   state: "ready" | "draining" | "unreachable";
   self: boolean;
   version: string;
-  load: number;
+  load: number | null;
   units: { job: string; part: string }[];
 }

@@ -53,5 +53,6 @@ export function optionText(value) {
   if (value === undefined) return "";
   if (Array.isArray(value)) return value.map(optionText).join(", ");
   if (value?.secret === "kept") return "••••••••";
+  if (Array.isArray(value?.parts)) return value.parts.map(optionText).join("");
   return value?.variable ? `\${${value.variable}}` : plain(value);
 }

@@ -4,6 +4,7 @@ import { h, replace } from "../core/dom.js";
 import { optionText, titled } from "../core/format.js";
 import { button, removeButton } from "../ui/buttons.js";
 import { choicesOf, onEnter, select, suggesting, textInput } from "../ui/inputs.js";
+import { withVariables } from "./catalog.js";
 import { choiceLabel, mapSides, optionLabel } from "./familiar.js";
 
 /**
@@ -11,16 +12,11 @@ import { choiceLabel, mapSides, optionLabel } from "./familiar.js";
  * @typedef {(option: Declared, value: OptionValue, set: Setter, suggest?: () => Promise<string[]>) => HTMLElement} Control
  */
 
-// `${table_name}` and the like are placeholders, so only a name in capitals is taken for a variable.
-const VARIABLE = /^\$\{([A-Z_][A-Z\d_]*)\}$/;
-
 /** @type {(option: Declared, text: string) => OptionValue} */
 function typedValue({ type }, text) {
   if (text.trim() === "") return undefined;
-  const variable = VARIABLE.exec(text.trim())?.[1];
-  if (variable) return { variable };
   const isNumber = (type === "integer" || type === "number") && String(Number(text)) === text.trim();
-  return isNumber ? Number(text) : text.trim();
+  return isNumber ? Number(text) : withVariables(text.trim());
 }
 
 /** @type {Control} */
@@ -117,7 +113,7 @@ function listControl(option, value, set, suggest) {
 function mapValue({ type }, text) {
   const isJson = type === "conditions" && /^(null$|\[)/.test(text);
   try {
-    return isJson ? JSON.parse(text) : VARIABLE.test(text) ? { variable: text.slice(2, -1) } : text;
+    return isJson ? JSON.parse(text) : withVariables(text);
   } catch {
     return text;
   }

@@ -7,6 +7,8 @@ import { badge, card, facts, progress } from "../ui/widgets.js";
 import { chartCard } from "./chart.js";
 import { isActive } from "./summary.js";
 
+const WAITS = { source_wait: "the source", limit_wait: "the rate limit", credit_wait: "later stages" };
+
 /** @type {(job: JobDetail) => string} */
 function delayNote(job) {
   if (!isActive(job)) return "The job is not running";
@@ -40,7 +42,7 @@ function tiles(job) {
 
 /** @type {(seconds: Lane["stage_seconds"]) => Child} */
 function stages(seconds) {
-  const all = Object.entries(seconds);
+  const all = Object.entries(seconds).filter(([stage]) => !(stage in WAITS));
   const total = all.reduce((sum, [, spent]) => sum + spent, 0);
   if (!total) return h("p.muted", "No work has been done yet.");
   const rows = all.map(([stage, spent]) =>
@@ -52,7 +54,10 @@ function stages(seconds) {
       h("span.muted", `${count((100 * spent) / total)}%`),
     ),
   );
-  return h("ul.stages", rows);
+  const waits = Object.entries(WAITS).flatMap(([stage, what]) =>
+    seconds[stage] >= 0.1 ? `${duration(seconds[stage])} for ${what}` : [],
+  );
+  return [h("ul.stages", rows), waits.length > 0 && h("p.help", `The reader has waited ${waits.join(", ")}.`)];
 }
 
 /** @type {(copy: NonNullable<Lane["copy"]>) => HTMLElement} */
@@ -64,8 +69,13 @@ function copying({ table, rows, estimated_rows, seconds_left, tables_left }) {
   return h(
     "div.stack.tight",
     h("p", "Copying ", h("span.strong", table)),
-    progress(`Copy of ${table}`, rows, estimated_rows ?? 0),
-    h("p.help", [`${count(rows)} of about ${count(estimated_rows)} rows`, ...rest].filter(Boolean).join(" · ")),
+    progress(`Copy of ${table}`, rows, estimated_rows),
+    h(
+      "p.help",
+      [`${count(rows)}${estimated_rows ? ` of about ${count(estimated_rows)}` : ""} rows`, ...rest]
+        .filter(Boolean)
+        .join(" · "),
+    ),
   );
 }
 
@@ -74,7 +84,7 @@ function laneCards(lane) {
   const name = [lane.sink, lane.part].filter(Boolean).join(" · ");
   const state = card(
     "Target",
-    badge(lane.phase),
+    badge(lane.copy && lane.phase === "running" ? "copying" : lane.phase),
     lane.copy && copying(lane.copy),
     facts([
       ["Sink", name],

@@ -12,8 +12,11 @@ import { badge, progress } from "../ui/widgets.js";
 /** @type {(item: TableStatus) => Child} */
 function copyOf({ table: name, copy, copied_rows, estimated_rows }) {
   if (copy !== "copying") return copy === "none" ? UNKNOWN : badge(copy);
-  const figures = h("span.help", `${compact(copied_rows)} of about ${compact(estimated_rows)}`);
-  return h("div.row", badge(copy), progress(`Copy of ${name}`, copied_rows, estimated_rows ?? 0), figures);
+  const figures = h(
+    "span.help",
+    compact(copied_rows) + (estimated_rows ? ` of about ${compact(estimated_rows)}` : " rows"),
+  );
+  return h("div.row", badge(copy), progress(`Copy of ${name}`, copied_rows, estimated_rows), figures);
 }
 
 /** @type {Tab} */

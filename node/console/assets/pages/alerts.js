@@ -6,7 +6,8 @@ import { moment, titled } from "../core/format.js";
 import { live } from "../core/live.js";
 import { alertName, noContacts } from "../job/alerts_tab.js";
 import { button } from "../ui/buttons.js";
-import { empty, toast } from "../ui/notices.js";
+import { inform } from "../ui/dialogs.js";
+import { empty, notice, toast } from "../ui/notices.js";
 import { table } from "../ui/table.js";
 import { badge, pageHeader } from "../ui/widgets.js";
 
@@ -28,7 +29,11 @@ function firing(alerts) {
 function contactList(contacts) {
   /** @type {Row[]} */
   const rows = contacts.map(({ name, kind }) => {
-    const test = () => post(at`/contacts/${name}/test`).then(() => toast(`Sent a test to ${name}.`));
+    const test = async () => {
+      const { ok, detail, remedy } = await post(at`/contacts/${name}/test`);
+      if (ok) toast(`Sent a test to ${name}.`);
+      else inform(`${name} was not reached`, notice("bad", detail, remedy));
+    };
     return [
       name,
       name,

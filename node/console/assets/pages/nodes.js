@@ -27,7 +27,10 @@ function drainButton({ id, state }, refresh) {
     toast(`Draining ${id}.`);
     await refresh();
   };
-  const about = h("p", "Its jobs move to other nodes, and it gets no new ones. A job that writes files there stays.");
+  const about = h(
+    "p",
+    "Its jobs move to other nodes, and it gets no new ones until it restarts. A job that writes files there stays.",
+  );
   if (state === "draining")
     return button("Take jobs again", () => remove(path).then(refresh), { kind: "small", key: "drain" });
   const ask = () => confirmThen(`Drain ${id}?`, about, "Drain", drain, "primary");
@@ -46,7 +49,7 @@ export async function nodesPage(signal) {
       facts([
         ["Address", [node.url, node.self && " (this node)"]],
         ["Version", node.version],
-        ["Load", `${node.load.toFixed(2)} cores`],
+        ["Load", node.load !== null && `${node.load.toFixed(2)} cores`],
       ]),
       h("h3", "Jobs"),
       jobLinks(node.units),

@@ -4,6 +4,7 @@ import { at, get, remove } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { moment, optionText, UNKNOWN } from "../core/format.js";
 import { live } from "../core/live.js";
+import { loadCatalog } from "../forms/catalog.js";
 import { editConnection, showTest } from "../forms/connection_dialog.js";
 import { systemName } from "../forms/familiar.js";
 import { button } from "../ui/buttons.js";
@@ -15,8 +16,8 @@ import { pageHeader } from "../ui/widgets.js";
 const COLUMNS = ["Name|name", "Type", "Address|name", "User", "Changed|brief", "Actions|tools"];
 
 /** @type {(options: Values) => string} */
-const addressOf = ({ hostname, port, "bootstrap.servers": brokers }) =>
-  optionText(brokers) || [hostname, port].map(optionText).filter(Boolean).join(":");
+const addressOf = ({ hostname, port, url, "bootstrap.servers": brokers }) =>
+  optionText(brokers ?? url) || [hostname, port].map(optionText).filter(Boolean).join(":");
 
 /** @type {(connection: Connection) => void} */
 function test(connection) {
@@ -27,8 +28,7 @@ function test(connection) {
 
 /** @type {Async<Page>} */
 export async function sourcesPage(signal) {
-  /** @type {Catalog} */
-  const catalog = await get("/options");
+  const catalog = await loadCatalog();
   /** @type {(given: Partial<Connection>) => void} */
   const edit = (given) => editConnection(catalog, given, view.refresh);
   /** @type {(name: string) => void} */

@@ -1,7 +1,7 @@
 // Two lists side by side: what a server has, and what has been chosen. Each shows a few rows of however many there are.
 
 import { h, patch, replace } from "../core/dom.js";
-import { compact, count } from "../core/format.js";
+import { count } from "../core/format.js";
 import { live } from "../core/live.js";
 import { button, removeButton } from "../ui/buttons.js";
 import { checkbox, choicesOf, matches, onEnter, searchBox, select, textInput } from "../ui/inputs.js";
@@ -45,13 +45,12 @@ function available(shelf, chosen, changed, signal) {
     changed();
   };
   /** @type {(item: Listed & {whole: string}) => HTMLElement} */
-  const row = ({ name, whole, estimated_rows: rows }) => {
+  const row = ({ name, whole }) => {
     const toggle = (/** @type {boolean} */ on) => {
       chosen[on ? "add" : "delete"](whole);
       changed();
     };
-    const size = rows ? h("span.help", `about ${compact(rows)} rows`) : null;
-    return h("li", { "data-key": whole }, checkbox(name, chosen.has(whole), toggle), size);
+    return h("li", { "data-key": whole }, checkbox(name, chosen.has(whole), toggle));
   };
   const view = live(signal, 0, load, ({ items, total }) => [
     h(

@@ -11,7 +11,7 @@ import { card, codeBlock } from "../ui/widgets.js";
 
 /** @type {(title: string, value: unknown) => HTMLElement} */
 const sample = (title, value) =>
-  h("div.stack.tight", h("p.help", title), codeBlock(title, JSON.stringify(value, null, 1)));
+  h("div.stack.tight", h("p.help", title), codeBlock(title, JSON.stringify(value ?? {}, null, 1)));
 
 /** @type {(record: Previewed) => HTMLElement} */
 function recordView({ source, mapped, error }) {
@@ -20,7 +20,8 @@ function recordView({ source, mapped, error }) {
     : mapped.length
       ? mapped.map(({ table, operation, row }) => sample(`${table} · ${operation}`, row))
       : h("p.help", "Left out");
-  return h("div.record", sample("Source", source), icon("arrow"), h("div.stack.tight", outcome));
+  const title = [source.database, source.table].filter(Boolean).join(".") || source.position || "Source";
+  return h("div.record", sample(title, source.record ?? source.row), icon("arrow"), h("div.stack.tight", outcome));
 }
 
 /**

@@ -1,7 +1,8 @@
 // Leads through the steps that make a job, or change one.
 
-import { at, get, post, put, request } from "../core/api.js";
+import { at, post, put, request } from "../core/api.js";
 import { focusOn, h, replace } from "../core/dom.js";
+import { loadCatalog } from "../forms/catalog.js";
 import { button, form, linkButton } from "../ui/buttons.js";
 import { empty, errorNotice, toast } from "../ui/notices.js";
 import { pageHeader } from "../ui/widgets.js";
@@ -95,7 +96,7 @@ async function launch(draft) {
 export async function newJobPage(signal) {
   const source = { plugin: "MySQL-CDC", options: {} };
   const document = { env: {}, source, transforms: [], sinks: [{ plugin: "Jdbc", options: {} }] };
-  unfinished ??= new Draft(await get("/options"), document, 0);
+  unfinished ??= new Draft(await loadCatalog(), document, 0);
   const draft = unfinished;
   const cancel = () => {
     unfinished = undefined;
@@ -114,7 +115,7 @@ export async function newJobPage(signal) {
 /** @type {(title: string, steps: typeof STEPS, tab: string) => Page} */
 const changePage = (title, steps, tab) => async (signal, name) => {
   const definition = request("GET", at`/jobs/${name}/definition`, { exact: true });
-  const [catalog, { document, version }] = await Promise.all([get("/options"), definition]);
+  const [catalog, { document, version }] = await Promise.all([loadCatalog(), definition]);
   const draft = new Draft(catalog, { ...document, env: { "job.name": name, ...document.env } }, version);
   const cancel = () => {
     location.hash = at`#/jobs/${name}/${tab}`;
