@@ -137,14 +137,16 @@ interface HistoryEntry {
 }
 
 interface Comparison {
-  id: string;
-  trigger: "manual" | "zero_delay" | "schedule";
+  id: number;
+  trigger: "manual" | "zero_delay" | "schedule" | "cutover";
+  repair: boolean;
   state: "running" | "equal" | "differs" | "not_compared" | "failed";
   started_at: number;
   ended_at: number | null;
-  progress: Values;
+  progress: { table: string; rows: number };
   failure: Failure | null;
-  result?: { tables: ComparedTable[] };
+  abridged?: boolean;
+  result?: { tables: ComparedTable[] } | null;
 }
 
 interface ComparedTable extends Record<"rows" | "missing" | "surplus" | "different" | "repaired", number> {

@@ -58,6 +58,23 @@ export function deleteButton({ name }) {
   return button("Delete", ask, { kind: "risky" });
 }
 
+/**
+ * For one table in one sink, or else for all.
+ * @type {(job: Job, refresh: Refresh, only?: TableStatus) => Child}
+ */
+export function copyAgainButton({ name, source, state }, refresh, only) {
+  const what = only?.table ?? "every table";
+  const work = async () => {
+    await post(at`/jobs/${name}/resnapshot`, only && { tables: [only.table], sink: only.sink });
+    toast(`The job copies ${what} again.`);
+    await refresh();
+  };
+  const about = h("p", "The target's rows are removed, and replaced by those that the source has now.");
+  const ask = () => confirmThen(`Copy ${what} again?`, about, "Copy again", work);
+  const look = only && { kind: "small", name: `Copy ${what} again` };
+  return source !== "Kafka" && state !== "terminated" && button(only ? "Copy again" : "Copy all again", ask, look);
+}
+
 /** @type {(job: Job, refresh: Refresh) => Child} */
 export function skipButton({ name, failure }, refresh) {
   const about = [

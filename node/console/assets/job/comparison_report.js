@@ -28,10 +28,10 @@ function row(compared) {
   return [`${sink} ${name}`, [name, remarks, rows], badge(result), ...FIGURES.map((figure) => count(compared[figure]))];
 }
 
-/** @type {(path: string, id: string) => Promise<void>} */
+/** @type {(path: string, id: number) => Promise<void>} */
 export async function showComparison(path, id) {
   /** @type {Comparison} */
-  const { started_at, failure, result } = await request("GET", `${path}/comparisons/${id}`, { exact: true });
+  const { started_at, failure, abridged, result } = await request("GET", `${path}/comparisons/${id}`, { exact: true });
   const tables = (result?.tables ?? []).toSorted((a, b) => Number(a.result === "equal") - Number(b.result === "equal"));
   const body = h("div.stack");
   const pager = new Pager(20, () => draw());
@@ -40,6 +40,7 @@ export async function showComparison(path, id) {
     patch(
       body,
       failure && notice("bad", failure.cause, failure.remedy),
+      abridged && notice("info", "Only a part of this result is kept", "Some keys, reasons or tables are left out."),
       tables.length > 0 && table("Compared tables", COLUMNS, pager.slice(tables).map(row)),
       pager.controls(tables.length),
     );

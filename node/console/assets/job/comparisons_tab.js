@@ -2,7 +2,7 @@
 
 import { get, post, put } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { duration, moment, UNKNOWN } from "../core/format.js";
+import { counted, duration, moment, UNKNOWN } from "../core/format.js";
 import { live } from "../core/live.js";
 import { button, form } from "../ui/buttons.js";
 import { confirmThen } from "../ui/dialogs.js";
@@ -12,25 +12,26 @@ import { table } from "../ui/table.js";
 import { badge, card } from "../ui/widgets.js";
 import { showComparison } from "./comparison_report.js";
 
-const TRIGGERS = { manual: "By request", zero_delay: "At zero delay", schedule: "By schedule" };
+const TRIGGERS = { manual: "By request", zero_delay: "At zero delay", schedule: "By schedule", cutover: "Cutover" };
 const COLUMNS = ["Started|brief", "Result", "Why|brief", "Took|number", "Detail|name", "Actions|tools"];
 
 /** @type {(path: string, comparison: Comparison) => Row} */
-function row(path, { id, trigger, state, started_at, ended_at, progress, failure }) {
-  const details = state !== "running" && button("Details", () => showComparison(path, id), { kind: "small" });
+function row(path, { id, trigger, repair, state, started_at, ended_at, progress, failure }) {
+  const runs = state === "running";
+  const tool = runs
+    ? button("Stop", () => post(`${path}/comparisons/${id}/stop`), { kind: "small" })
+    : button("Details", () => showComparison(path, id), { kind: "small" });
   return [
     id,
     moment(started_at),
-    state === "running" ? badge("copying", "Comparing") : badge(state),
+    runs ? badge("copying", "Comparing") : badge(state),
     TRIGGERS[trigger],
     ended_at ? duration((ended_at - started_at) / 1000) : UNKNOWN,
-    failure?.cause ?? progressText(progress),
-    h("div.actions", details),
+    failure?.cause ??
+      (runs ? progress.table && `${progress.table}: ${counted(progress.rows, "row")}` : repair && "With repair"),
+    h("div.actions", tool),
   ];
 }
-
-/** @type {(progress: Values) => string} */
-const progressText = (progress) => JSON.stringify(progress);
 
 /** @type {Async<Tab>} */
 export async function comparisonsTab({ path, signal, job }) {
@@ -63,7 +64,11 @@ export async function comparisonsTab({ path, signal, job }) {
   const repair = () => confirmThen("Compare and repair?", about, "Repair", () => compare(true));
   const minutes = numberInput(schedule.every_seconds / 60, "Never", "any");
   const save = async () => {
-    await put(`${path}/comparison-schedule`, { ...schedule, every_seconds: Math.round(Number(minutes.value) * 60) });
+    await put(`${path}/comparison-schedule`, {
+      ...schedule,
+      origin: schedule.origin || undefined,
+      every_seconds: Math.round(Number(minutes.value) * 60),
+    });
     toast("Saved the schedule.");
   };
   const producers = jobs.filter(({ source }) => source !== "Kafka").map(({ name }) => name);

@@ -8,6 +8,7 @@ import { searchBox } from "../ui/inputs.js";
 import { empty } from "../ui/notices.js";
 import { Pager, table } from "../ui/table.js";
 import { badge, progress } from "../ui/widgets.js";
+import { copyAgainButton } from "./actions.js";
 
 /** @type {(item: TableStatus) => Child} */
 function copyOf({ table: name, copy, copied_rows, estimated_rows }) {
@@ -20,7 +21,7 @@ function copyOf({ table: name, copy, copied_rows, estimated_rows }) {
 }
 
 /** @type {Tab} */
-export function tablesTab({ path, signal, job }) {
+export function tablesTab({ path, signal, job, refresh }) {
   let filter = "";
   const pager = new Pager(50, () => view.refresh());
   const load = () => get(path + at`/tables?offset=${pager.offset}&limit=${pager.limit}&filter=${filter}`);
@@ -32,14 +33,15 @@ export function tablesTab({ path, signal, job }) {
     count(item.rows),
     bytes(item.bytes),
     h(item.errors ? "span.bad.toned" : "span", count(item.errors)),
+    h("div.actions", copyAgainButton(job, refresh, item)),
   ];
-  const tally = h("p.muted");
+  const tally = h("p.muted.grow");
   /** @type {(page: {items: TableStatus[], total: number}) => Child} */
   const render = ({ items, total }) => {
     tally.textContent = counted(total, "table");
     if (!total && filter) return empty("search", "No table matches", "Try another name.");
     if (!total) return empty("database", "No tables yet", "A table is listed once the running job has met it.");
-    const columns = ["Table|name", "Copy|brief", "Rows|number", "Bytes|number", "Errors|number"];
+    const columns = ["Table|name", "Copy|brief", "Rows|number", "Bytes|number", "Errors|number", "Actions|tools"];
     return [table("Tables", columns, items.map(row)), pager.controls(total)];
   };
   /** @type {Live} */
@@ -48,5 +50,5 @@ export function tablesTab({ path, signal, job }) {
     filter = text;
     pager.turnTo(0);
   });
-  return [h("div.page-header", tally, search), view.element];
+  return [h("div.row", search, tally, copyAgainButton(job, refresh)), view.element];
 }
