@@ -4,7 +4,7 @@ import { h, replace } from "./core/dom.js";
 import { resumeSession } from "./core/session.js";
 import { signInPage } from "./pages/sign_in.js";
 import { shell } from "./shell.js";
-import { inform } from "./ui/dialogs.js";
+import { closeDialogs, inform } from "./ui/dialogs.js";
 import { errorNotice } from "./ui/notices.js";
 
 const app = /** @type {HTMLElement} */ (document.getElementById("app"));
@@ -14,7 +14,7 @@ let shown = new AbortController();
 function show(session) {
   shown.abort();
   shown = new AbortController();
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  closeDialogs();
   replace(app, session ? shell(session, shown.signal) : signInPage(show));
   if (!session) app.querySelector("input")?.focus();
 }
@@ -26,6 +26,7 @@ function start() {
 }
 
 document.documentElement.dataset.theme = localStorage.getItem("millrace theme") ?? "";
+addEventListener("hashchange", closeDialogs);
 addEventListener("signed-out", () => isSignedOut() || show(null));
 addEventListener("failed", (event) => {
   if (!isSignedOut()) inform("That did not work", errorNotice(/** @type {CustomEvent} */ (event).detail));

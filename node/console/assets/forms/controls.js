@@ -1,7 +1,7 @@
 // A control for each type of option but blocks. Each tells `set` the new value, or undefined once it is unset.
 
 import { h, replace } from "../core/dom.js";
-import { optionText, titled } from "../core/format.js";
+import { optionText } from "../core/format.js";
 import { button, removeButton } from "../ui/buttons.js";
 import { choicesOf, onEnter, select, suggesting, textInput } from "../ui/inputs.js";
 import { withVariables } from "./catalog.js";
@@ -43,28 +43,28 @@ function choiceControl(option, value, set) {
 
 /** @type {Control} */
 function secretControl(option, value, set) {
-  const isStored = value?.secret === "kept";
-  const tell = () => {
-    if (kind.value === "none" || !input.value) set(isStored && kind.value === "value" ? value : undefined);
-    else set(kind.value === "variable" ? { variable: input.value.trim() } : input.value);
-  };
+  let stored = value?.secret === "kept" ? value : undefined;
   const dress = () => {
-    input.type = kind.value === "value" ? "password" : "text";
-    input.readOnly = kind.value === "none";
-    input.placeholder = { value: isStored ? "Stored; type to replace" : "", variable: "NAME" }[kind.value] ?? "";
+    // A variable's name is no secret.
+    input.type = input.value.startsWith("${") ? "text" : "password";
+    input.placeholder = stored ? "Stored; type to replace" : "";
+    input.required = Boolean(option.required) && !stored;
   };
-  const switched = () => {
-    input.value = "";
+  const typed = (/** @type {string} */ text) => {
+    const variable = /^\$\{(\w+)\}$/.exec(text)?.[1];
+    set(variable ? { variable } : text || stored);
     dress();
-    tell();
   };
-  const text = value?.variable ?? (typeof value === "string" ? value : "");
-  const input = textInput(text, tell, { autocomplete: "new-password", required: option.required && !isStored });
-  const kinds = choicesOf(["value", "variable", ...(isStored ? ["none"] : [])], titled);
-  const props = { class: "narrow", "aria-label": `How to give ${option.name}` };
-  const kind = select(kinds, value?.variable ? "variable" : "value", switched, props);
+  const forget = () => {
+    stored = undefined;
+    typed(input.value);
+    input.focus();
+    forgetter?.remove();
+  };
+  const input = textInput(stored ? "" : optionText(value), typed, { autocomplete: "new-password" });
+  const forgetter = stored && removeButton(`Remove the stored ${option.name}`, forget);
   dress();
-  return h("div.row", input, kind);
+  return h("div.row", input, forgetter);
 }
 
 /** @type {Control} */

@@ -111,6 +111,13 @@ export const choiceLabel = (option, choice) => CHOICES[`${option}=${choice}`] ??
 /** @type {(option: string) => [string, string]} */
 export const mapSides = (option) => SIDES[option] ?? ["Name", "Value"];
 
+/**
+ * Whether half a form's width will do for it.
+ * @type {(option: Declared) => boolean}
+ */
+export const isBrief = ({ name, type }) =>
+  USUAL.mysql.includes(name) || ["boolean", "integer", "number", "size", "duration"].includes(type);
+
 /** @type {(values: Values) => string[]} */
 export const calledFor = (values) =>
   Object.entries(values).flatMap(

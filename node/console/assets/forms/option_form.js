@@ -7,7 +7,7 @@ import { field, matches, searchBox } from "../ui/inputs.js";
 import { Pager } from "../ui/table.js";
 import { fold, helpText } from "../ui/widgets.js";
 import { controlFor } from "./controls.js";
-import { calledFor, optionLabel, usualOptions } from "./familiar.js";
+import { calledFor, isBrief, optionLabel, usualOptions } from "./familiar.js";
 
 /**
  * @typedef {object} Helpers
@@ -78,7 +78,7 @@ export function optionField(option, values, helpers = {}, changed = () => {}) {
     helpText(option.help),
     label.toLowerCase() !== name && label !== name && h("code", name),
   );
-  element.classList.toggle("wide", ["blocks", "map", "conditions"].includes(type));
+  element.classList.toggle("wide", !isBrief(option));
   return element;
 }
 

@@ -2,7 +2,7 @@
 
 import { at, get } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
-import { moment, timeOfDay, titled } from "../core/format.js";
+import { moment, timeOfDay } from "../core/format.js";
 import { poll } from "../core/live.js";
 import { linkButton } from "../ui/buttons.js";
 import { errorNotice, notice } from "../ui/notices.js";
@@ -33,7 +33,7 @@ const TABS = {
 /** @type {(job: Job, refresh: () => Promise<void>) => Child} */
 function trouble(job, refresh) {
   const { failure, retry_at, waiting } = job;
-  if (!failure) return waiting && notice("info", titled(waiting.charAt(0)) + waiting.slice(1));
+  if (!failure) return waiting && notice("info", "Waiting", waiting);
   const retry = retry_at && `\nIt is tried again at ${timeOfDay(retry_at)}.`;
   return notice("bad", failure.cause, [failure.remedy, retry || null], skipButton(job, refresh));
 }

@@ -13,6 +13,10 @@ export function openDialog(title, content, kind = "") {
   dialog.showModal();
 }
 
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
 /** @type {(title: string, content: Child, kind?: string) => void} */
 export const inform = (title, content, kind) =>
   openDialog(title, (close) => [content, h("div.actions.footer", button("Close", close))], kind);

@@ -51,7 +51,7 @@ function blockEditor(draft, block, peers, saved) {
   const drawPicker = () => {
     const kind = draft.declarationOf(block).connection_kind;
     if (!kind) return replace(picker);
-    const choices = choicesOf(["", ...ofKind().map(({ name }) => name)], (name) => name || "Enter details here");
+    const choices = choicesOf(["", ...ofKind().map(({ name }) => name)], (name) => name || "None");
     const chooser = select(choices, block.connection ?? "", connect);
     // Another block's dialog may have saved one since.
     chooser.onfocus = () => {

@@ -68,5 +68,5 @@ export async function mappingStep(draft, signal) {
   });
   draw();
   const editors = h("div.stack", list, h("div.actions", h("span.muted", "Add a transform:"), adders));
-  return { content: h("div.columns", editors, previewCard(draft, editors, signal)) };
+  return { content: h("div.columns", editors, h("div.preview", previewCard(draft, editors, signal))) };
 }
