@@ -8,6 +8,7 @@
 #include "cli/node.h"
 #include "cli/verify.h"
 #include "config/reference.h"
+#include "node/node_file.h"
 #include "node/version.h"
 
 namespace millrace {
@@ -217,8 +218,8 @@ int run_command_line(int argc, char** argv) {
   add_dead_letters(app, arguments);
   add_import(app, arguments);
   add_node(app, arguments.node_file);
-  app.add_subcommand("reference", "Print every option of job files, in Markdown")->callback([] {
-    print(reference_page(job_grammar()));
+  app.add_subcommand("reference", "Print every option of job and node files, in Markdown")->callback([] {
+    print(reference_page(job_grammar()) + node_reference());
   });
   try {
     app.parse(argc, argv);

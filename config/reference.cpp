@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view introduction = R"(# Options reference
 
-Every option of a job file. [Job files](job-files.md) explains the syntax and how each type is written.
+Every option of a job file, and of a [node's](node.md). [Job files](job-files.md) explains the syntax and how each type is written.
 `millrace reference` prints this page from the options' declarations; do not edit it by hand.
 )";
 
@@ -86,7 +86,9 @@ std::string table(std::string_view head, std::string_view body) {
   return body.empty() ? "" : fmt::format("\n{}{}", head, body);
 }
 
-std::string section(std::string_view title, std::string_view help, std::span<const Option> options) {
+}  // namespace
+
+std::string reference_section(std::string_view title, std::string_view help, std::span<const Option> options) {
   return fmt::format("\n## {}\n\n{}\n", title, help) +
          table("| Option | Type | Default | Meaning |\n|---|---|---|---|\n", rows(options, Support::implemented)) +
          table("| Accepted without effect, as are keys under it | Why |\n|---|---|\n",
@@ -94,23 +96,21 @@ std::string section(std::string_view title, std::string_view help, std::span<con
          table("| Refused | Why |\n|---|---|\n", rows(options, Support::refused));
 }
 
-}  // namespace
-
 std::string reference_page(const JobGrammar& grammar) {
   std::string page(introduction);
-  page += section("`env`", env_declaration().help, env_declaration().options);
+  page += reference_section("`env`", env_declaration().help, env_declaration().options);
   for (const BlockDeclaration* source : grammar.sources) {
-    page += section(fmt::format("Source `{}`", source->name), source->help, source->options);
+    page += reference_section(fmt::format("Source `{}`", source->name), source->help, source->options);
   }
-  page += section("Every source", "Beside its own options, a source takes these.", source_wiring_options());
+  page += reference_section("Every source", "Beside its own options, a source takes these.", source_wiring_options());
   for (const BlockDeclaration* transform : grammar.transforms) {
-    page += section(fmt::format("Transform `{}`", transform->name), transform->help, transform->options);
+    page += reference_section(fmt::format("Transform `{}`", transform->name), transform->help, transform->options);
   }
-  page += section("Every transform", "Beside its own options, a transform takes these.", transform_wiring_options());
+  page += reference_section("Every transform", "Beside its own options, a transform takes these.", transform_wiring_options());
   for (const BlockDeclaration* sink : grammar.sinks) {
-    page += section(fmt::format("Sink `{}`", sink->name), sink->help, sink->options);
+    page += reference_section(fmt::format("Sink `{}`", sink->name), sink->help, sink->options);
   }
-  return page + section("Every sink", "Beside its own options, a sink takes these.", sink_wiring_options());
+  return page + reference_section("Every sink", "Beside its own options, a sink takes these.", sink_wiring_options());
 }
 
 }  // namespace millrace

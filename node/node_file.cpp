@@ -11,6 +11,7 @@
 #include "config/hocon/parser.h"
 #include "config/hocon/substitution.h"
 #include "config/job_limits.h"
+#include "config/reference.h"
 #include "config/words.h"
 #include "model/failure.h"
 #include "model/file.h"
@@ -112,6 +113,10 @@ const BlockDeclaration& node_declaration() {
                                                 cluster_options(),
                                             })};
   return declaration;
+}
+
+std::string node_reference() {
+  return reference_section("`node`", node_declaration().help, node_declaration().options);
 }
 
 NodeFile load_node_file(const std::filesystem::path& path) {

@@ -31,6 +31,8 @@ struct NodeFile {
 };
 
 const BlockDeclaration& node_declaration();
+/// Its section of the reference page.
+std::string node_reference();
 
 /// Throws a usage Failure whose cause starts with "FILE:LINE: ".
 NodeFile load_node_file(const std::filesystem::path& path);

@@ -91,9 +91,9 @@ class SinkCheck {
                       "set partition_key_fields, or the topic's cleanup.policy to delete");
       }
       if (tables.size() > 1) {
-        report_.warn("Kafka compaction",
-                     names[i] + " is compacted, so rows of different tables with equal keys replace each other",
-                     "put ${table_name} in topic");
+        report_.fail("Kafka compaction",
+                     names[i] + " is compacted, so rows of different tables with equal keys would replace each other",
+                     "put ${table_name} in topic, or set the topic's cleanup.policy to delete");
       }
     }
   }

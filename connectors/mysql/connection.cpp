@@ -90,12 +90,25 @@ Advice advice_for(unsigned code, std::string_view message) {
       [[fallthrough]];
     case CR_CONNECTION_ERROR:
     case CR_CONN_HOST_ERROR:
+    case CR_SOCKET_CREATE_ERROR:
     case CR_IPSOCK_ERROR:
+    case CR_SERVER_HANDSHAKE_ERR:
     case CR_UNKNOWN_HOST:
     case CR_SERVER_GONE_ERROR:
     case CR_SERVER_LOST:
     case CR_SERVER_LOST_EXTENDED:
     case ER_CON_COUNT_ERROR:
+    case ER_CANT_CREATE_THREAD:
+    case ER_OUT_OF_RESOURCES:
+    case ER_TOO_MANY_CONCURRENT_TRXS:
+    case ER_HANDSHAKE_ERROR:
+    case ER_FORCING_CLOSE:
+    case ER_ABORTING_CONNECTION:
+    case ER_SESSION_WAS_KILLED:
+    case ER_SERVER_ISNT_AVAILABLE:
+    // A member of a Galera cluster or a replication group that is not ready, or has lost a conflict.
+    case ER_UNKNOWN_COM_ERROR:
+    case ER_TRANSACTION_ROLLBACK_DURING_COMMIT:
     case ER_TOO_MANY_USER_CONNECTIONS:
     case ER_USER_LIMIT_REACHED:
     case ER_SERVER_SHUTDOWN:
@@ -139,11 +152,13 @@ MysqlConnection::MysqlConnection(const MysqlEndpoint& endpoint)
                          nullptr, endpoint.port, nullptr, endpoint.client_flags) == nullptr) {
     throw last_failure();
   }
-  // Every session must print a definition alike, and whole.
+  // Whatever the server's defaults, every session must print a definition alike, and no answer may be cut short.
   const bool may_hide_keys = !is_mariadb() && version() >= 80030;
-  query(
-      fmt::format("SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_quote_show_create = 1{}",
-                  may_hide_keys ? ", show_gipk_in_create_table_and_information_schema = ON" : ""));
+  query(fmt::format(
+      "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_quote_show_create = 1, "
+      "sql_select_limit = 18446744073709551615, sql_big_selects = 1 /*!50708 , max_execution_time = 0 */ "
+      "/*M! , max_statement_time = 0 */{}",
+      may_hide_keys ? ", show_gipk_in_create_table_and_information_schema = ON" : ""));
   if (!endpoint.identity.empty() && ask_identity() != endpoint.identity) {
     throw MysqlFailure(CR_SERVER_LOST, {Fault::transient, fmt::format("{} now leads to another server", address_),
                                         "give the address of one server, not of a load balancer"});

@@ -3,7 +3,8 @@
 import pytest
 
 from rig import Authority, Raw
-from rig.workload import CHURN_TABLE
+from rig.mirror import assert_same, jdbc
+from rig.workload import CHURN_TABLE, fill
 
 
 @pytest.fixture
@@ -142,3 +143,20 @@ def test_mistakes_in_the_job_file(db, make_job, options, words):
     job = make_job(db.source("t") | options)
     output = job.run(status=2).stderr
     assert output.startswith(f"{job.path}:3: ") and words in output
+
+
+def test_a_servers_default_limits_on_queries_cut_nothing(make_mysql, make_job):
+    server = make_mysql()
+    db, target = server.database(), server.database()
+    for name in "abcde":
+        db.sql(f"CREATE TABLE {name} (id INT PRIMARY KEY, v INT)")
+        fill(db, name, 10)
+    job = make_job(db.source() | {"startup.mode": "initial"}, jdbc(target))
+    # The test's own sessions are open by now, and keep their settings.
+    target.sql("SELECT 1")
+    server.sql("SET GLOBAL sql_select_limit = 2, max_join_size = 3")
+    job.run()
+    db.sql("UPDATE e SET v = 1; UPDATE a SET v = 2")
+    job.run()
+    assert_same(db, target)
+    job.command("verify")

@@ -158,3 +158,9 @@ def test_check_fails_a_marks_topic_that_expires(db, kafka, make_job):
     kafka.create_topic(f"{db.name}-marks")
     job = make_job(db.source(), kafka.sink(db.name, {"marks_topic": f"{db.name}-marks"}))
     assert "marks would expire" in job.command("check", status=3).stdout
+
+
+def test_check_fails_tables_whose_rows_compaction_would_mix_up(db, kafka, make_job):
+    db.sql(f"{TABLE}; CREATE TABLE u LIKE t")
+    kafka.create_topic(db.name, 1, {"cleanup.policy": "compact"})
+    assert "would replace each other" in make_job(db.source(), kafka.sink(db.name)).command("check", status=3).stdout

@@ -128,3 +128,9 @@ def test_equal_server_ids_are_named(db, make_job):
     first = make_job(db.source() | {"server-id": 5400}).start()
     make_job(db.source() | {"server-id": 5400}).start()
     assert first.wait() == 5 and "server-id 5400" in first.stderr
+
+
+def test_partial_images_fail_the_check(server, job, cleanup):
+    server.sql("SET GLOBAL binlog_row_image = NOBLOB")
+    cleanup.callback(server.sql, "SET GLOBAL binlog_row_image = FULL")
+    assert "REPLACE" in job.command("check", status=3).stdout

@@ -31,12 +31,10 @@ CopySession::CopySession(const MysqlServer& server, const std::stop_token& stop,
   if (server_.identity() != server.identity()) {
     throw Failure(Fault::transient, server.endpoint().address() + " now leads to another server");
   }
-  // Whatever limits the server sets by default, no row may be left out.
-  connection().query(fmt::format(
-      "SET {}, sql_mode = 'ALLOW_INVALID_DATES', sql_select_limit = 18446744073709551615, sql_big_selects = 1, "
-      "net_write_timeout = 86400, wait_timeout = 86400, lock_wait_timeout = 10, innodb_lock_wait_timeout = 10, {} = 0 "
-      "/*!80003 , information_schema_stats_expiry = 0 */",
-      ResultPlan::session_settings, server_.is_mariadb() ? "max_statement_time" : "max_execution_time"));
+  connection().query(
+      fmt::format("SET {}, sql_mode = 'ALLOW_INVALID_DATES', net_write_timeout = 86400, wait_timeout = 86400, "
+                  "lock_wait_timeout = 10, innodb_lock_wait_timeout = 10 /*!80003 , information_schema_stats_expiry = 0 */",
+                  ResultPlan::session_settings));
   connection().query("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
 }
 

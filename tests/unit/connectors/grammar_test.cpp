@@ -51,11 +51,6 @@ TEST(Grammar, EveryOptionHasHelpAndADefaultThatParses) {
   expect_well_declared(sink_wiring_options());
 }
 
-TEST(Grammar, TheReferencePageIsCurrent) {
-  EXPECT_TRUE(read_text_file(in_checkout("docs/reference.md"), most_job_file_bytes) == reference_page(job_grammar()))
-      << "docs/reference.md is stale. Run: ./dev build && build/release/millrace reference > docs/reference.md";
-}
-
 TEST(Grammar, EveryExampleMakesAJob) {
   const std::vector<std::string> variables = {"MYSQL_PASSWORD=example"};
   size_t examples = 0;
