@@ -106,7 +106,8 @@ std::string reference_page(const JobGrammar& grammar) {
   for (const BlockDeclaration* transform : grammar.transforms) {
     page += reference_section(fmt::format("Transform `{}`", transform->name), transform->help, transform->options);
   }
-  page += reference_section("Every transform", "Beside its own options, a transform takes these.", transform_wiring_options());
+  page += reference_section("Every transform", "Beside its own options, a transform takes these.",
+                            transform_wiring_options());
   for (const BlockDeclaration* sink : grammar.sinks) {
     page += reference_section(fmt::format("Sink `{}`", sink->name), sink->help, sink->options);
   }

@@ -21,10 +21,15 @@ void check_row_settings(const MysqlServer& server, Report& report) {
   if (const std::string_view image = server.variable("binlog_row_image"); image != "FULL") {
     const std::string remedy = server.how_to_set("binlog_row_image = 'FULL'");
     if (server.is_mariadb()) {
-      report.fail("row images",
-                  fmt::format("binlog_row_image is {}, so MariaDB does not log that REPLACE resets the columns it omits", image), remedy);
+      report.fail(
+          "row images",
+          fmt::format("binlog_row_image is {}, so MariaDB does not log that REPLACE resets the columns it omits",
+                      image),
+          remedy);
     } else {
-      report.warn("row images", fmt::format("binlog_row_image is {}, so records lack the columns that are not logged", image), remedy);
+      report.warn("row images",
+                  fmt::format("binlog_row_image is {}, so records lack the columns that are not logged", image),
+                  remedy);
     }
   }
   if (server.variable("binlog_checksum") == "NONE") {

@@ -31,10 +31,10 @@ CopySession::CopySession(const MysqlServer& server, const std::stop_token& stop,
   if (server_.identity() != server.identity()) {
     throw Failure(Fault::transient, server.endpoint().address() + " now leads to another server");
   }
-  connection().query(
-      fmt::format("SET {}, sql_mode = 'ALLOW_INVALID_DATES', net_write_timeout = 86400, wait_timeout = 86400, "
-                  "lock_wait_timeout = 10, innodb_lock_wait_timeout = 10 /*!80003 , information_schema_stats_expiry = 0 */",
-                  ResultPlan::session_settings));
+  connection().query(fmt::format(
+      "SET {}, sql_mode = 'ALLOW_INVALID_DATES', net_write_timeout = 86400, wait_timeout = 86400, "
+      "lock_wait_timeout = 10, innodb_lock_wait_timeout = 10 /*!80003 , information_schema_stats_expiry = 0 */",
+      ResultPlan::session_settings));
   connection().query("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
 }
 
