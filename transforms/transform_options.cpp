@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codecs/ddl/names.h"
+#include "codecs/messages/shapes.h"
 #include "config/wiring.h"
 #include "model/failure.h"
 #include "model/text.h"
@@ -72,6 +73,8 @@ RouteRule read_rule(const Settings& settings, const StepContext& context) {
   if (settings.has("table")) rule.target = read_target(settings);
   std::vector<std::string> names;
   for (const MapEntry& entry : settings.map("columns")) {
+    if (names.size() == most_columns)
+      settings.reject("columns", fmt::format("a rule has a limit of {} columns", most_columns), "map fewer");
     if (contains_name(names, entry.key) || same_name(entry.key, rule.source_column)) {
       throw Failure(Fault::usage, "two columns have the name " + entry.key, "rename one").at(entry.place);
     }
