@@ -4,6 +4,8 @@
 #include <rocksdb/db.h>
 #include <rocksdb/write_batch.h>
 
+#include <algorithm>
+
 #include "model/failure.h"
 
 namespace millrace {
@@ -36,6 +38,8 @@ rocksdb::Options small_database() {
 }  // namespace
 
 std::unique_ptr<rocksdb::DB> open_database(const std::filesystem::path& folder) {
+  // Opening it for writing would alter one that must be refused.
+  if (const std::unique_ptr<rocksdb::DB> found = peek_database(folder)) has_known_format(*found, folder);
   rocksdb::Options options = small_database();
   options.create_if_missing = true;
   rocksdb::DB* opened = nullptr;
@@ -45,7 +49,13 @@ std::unique_ptr<rocksdb::DB> open_database(const std::filesystem::path& folder) 
 
 std::unique_ptr<rocksdb::DB> peek_database(const std::filesystem::path& folder) {
   std::error_code unreadable;
-  if (!std::filesystem::exists(folder / "CURRENT", unreadable)) return {};
+  const auto holds_data = [](const std::filesystem::path& file) {
+    return file.extension() == ".log" || file.extension() == ".sst";
+  };
+  if (!std::filesystem::exists(folder / "CURRENT", unreadable) &&
+      std::ranges::none_of(std::filesystem::directory_iterator(folder, unreadable), holds_data)) {
+    return {};
+  }
   // A running job may delete a file between our reading its name and opening it.
   constexpr int attempts = 5;
   rocksdb::DB* opened = nullptr;
@@ -78,7 +88,7 @@ void put_format(rocksdb::WriteBatch& batch) {
 void require_ok(const rocksdb::Status& status, const std::filesystem::path& folder) {
   if (status.ok()) return;
   const std::string cause = fmt::format("the state in {}: {}", folder.string(), status.ToString());
-  if (status.IsCorruption()) {
+  if (status.IsCorruption() || status.IsPathNotFound()) {
     throw Failure(Fault::blocked, cause,
                   "restore the folder, or remove it and give a position with `millrace state set`");
   }

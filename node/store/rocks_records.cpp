@@ -14,10 +14,8 @@ constexpr std::string_view record_keys = "record/";
 
 }  // namespace
 
-RocksRecords::RocksRecords(std::filesystem::path folder) : folder_(std::move(folder)) {
-  // Opening it for writing would rewrite its files.
-  if (const std::unique_ptr<rocksdb::DB> found = peek_database(folder_)) has_known_format(*found, folder_);
-  database_ = open_database(folder_);
+RocksRecords::RocksRecords(std::filesystem::path folder)
+    : folder_(std::move(folder)), database_(open_database(folder_)) {
   if (!has_known_format(*database_, folder_)) {
     rocksdb::WriteBatch batch;
     put_format(batch);
