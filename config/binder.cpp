@@ -285,7 +285,7 @@ Binder::Binder(JobOrigin origin, std::vector<BlockRules> neighbours)
     : origin_(std::make_shared<const JobOrigin>(std::move(origin))), neighbours_(std::move(neighbours)) {}
 
 std::shared_ptr<const BoundBlock> Binder::values_of(const BlockRules& rules, std::span<const HoconField> fields,
-                                               LineNumber line) {
+                                                    LineNumber line) {
   Block block(*this, rules, line);
   block.take(fields, {});
   return block.finish();

@@ -83,8 +83,9 @@ class JobReader {
   }
 
   JobBlocks make(const BlockDeclaration& source, std::span<const HoconField> options) {
-    return finished({.env = read_env(0),
-                     .source = {.declaration = &source, .bound = binder_.values_of(sources_.rules(source), options, 0)}});
+    return finished(
+        {.env = read_env(0),
+         .source = {.declaration = &source, .bound = binder_.values_of(sources_.rules(source), options, 0)}});
   }
 
  private:

@@ -134,8 +134,7 @@ class Printer {
         options, [](const DocumentOption& set) { return set.shape != Shape::text && names_a_secret(set.key); });
   }
 
-  static std::string object(Options options, const std::vector<std::string>& parts, size_t indent,
- size_t taken) {
+  static std::string object(Options options, const std::vector<std::string>& parts, size_t indent, size_t taken) {
     return can_share_a_line(options) ? fitted("{}", parts, indent, taken) : tall("{}", parts, indent);
   }
 
@@ -163,8 +162,8 @@ class Printer {
     const std::string start = key + " = ";
     if (set.shape == Shape::null) return start + "null";
     if (set.shape == Shape::text) {
-      return start + (needs_no_quotes(set) ? set.text
-                                           : value_text(set.text, takes_columns(set) ? *is_column_ : ColumnNames()));
+      return start +
+             (needs_no_quotes(set) ? set.text : value_text(set.text, takes_columns(set) ? *is_column_ : ColumnNames()));
     }
     std::vector<std::string> parts;
     for (const std::string& item : set.items) parts.push_back(value_text(item));

@@ -26,7 +26,8 @@ SourceSample sample_tables(std::vector<TableName> tables, const SampleRequest& r
     const size_t tables_left = tables.size() - i;
     const size_t offset = batch->raw.size();
     std::shared_ptr<const ResultPlan> plan;
-    const uint32_t count = fetch(tables[i], (request.records - taken + tables_left - 1) / tables_left, plan, batch->raw);
+    const uint32_t count =
+        fetch(tables[i], (request.records - taken + tables_left - 1) / tables_left, plan, batch->raw);
     if (count == 0) continue;
     batch->runs.push_back({.decoder = plan.get(),
                            .offset = offset,

@@ -39,12 +39,11 @@ void add_files_of(const Settings& settings, const std::vector<Option>& declared,
   }
 }
 
-std::vector<fs::path> own_files(const NodeFile& node) {
+std::vector<fs::path> own_files(const NodeFile& node, bool with_authorities) {
   // /proc has the process's environment and its open files.
   std::vector<fs::path> files = {node.path, fs::absolute(node.state_dir), "/proc"};
   std::vector<Option> declared = node_declaration().options;
-  // A job may well trust the same authority as the node.
-  std::erase_if(declared, [](const Option& option) { return option.name.ends_with("ca_file"); });
+  if (!with_authorities) std::erase_if(declared, [](const Option& option) { return option.name.ends_with("ca_file"); });
   add_files_of(node.options, declared, files);
   return files;
 }
@@ -103,7 +102,9 @@ bool names_an_output(const DocumentOption& set) {
 }
 
 Confinement::Confinement(const NodeFile& node)
-    : variables_(node.options.list("allow.env")), fence_(allowed_folders(node), own_files(node)) {}
+    : variables_(node.options.list("allow.env")),
+      readable_(allowed_folders(node), own_files(node, false)),
+      writable_(allowed_folders(node), own_files(node, true)) {}
 
 bool Confinement::allows_variable(std::string_view name) const {
   return std::ranges::any_of(variables_, [&](std::string_view allowed) {
@@ -142,16 +143,16 @@ std::optional<std::string> Confinement::filled(std::string_view text, const Docu
     std::optional<std::string> value = piece.text;
     if (piece.kind != TextPiece::Kind::literal) {
       // Amid a literal secret, what looks like a name may be a piece of the secret.
-      const std::string name = holds_secret(set) && !lone_variable(set.text) ? "..." : piece.text;
+      const auto name = [&] { return holds_secret(set) && !lone_variable(set.text) ? "..." : piece.text; };
       if (!allows_variable(piece.text)) {
-        out_of_reach(set, origin, fmt::format("'{}' needs ${{{}}}, which the node does not allow", set.name(), name),
-                     fmt::format(R"(add allow.env = ["{0}"] to the node's file, or pass -i {0}=VALUE)", name));
+        out_of_reach(set, origin, fmt::format("'{}' needs ${{{}}}, which the node does not allow", set.name(), name()),
+                     fmt::format(R"(add allow.env = ["{0}"] to the node's file, or pass -i {0}=VALUE)", name()));
       }
       value = from_environment(piece.text);
       if (piece.fallback && value.value_or("").empty()) value = filled(*piece.fallback, set, origin);
       if (!value && piece.kind != TextPiece::Kind::optional) {
-        out_of_reach(set, origin, fmt::format("'{}' needs ${{{}}}, which has no value on the node", set.name(), name),
-                     fmt::format("set {0} in the node's environment, or pass -i {0}=VALUE", name));
+        out_of_reach(set, origin, fmt::format("'{}' needs ${{{}}}, which has no value on the node", set.name(), name()),
+                     fmt::format("set {0} in the node's environment, or pass -i {0}=VALUE", name()));
       }
     }
     if (value) whole = std::move(whole).value_or("") + *value;
@@ -164,7 +165,7 @@ void Confinement::check_path(const DocumentOption& set, const JobOrigin& origin)
     out_of_reach(set, origin, fmt::format("'{}' names a file, and the node allows jobs none", set.name()),
                  R"(add allow.paths = ["FOLDER"] to the node's file)");
   }
-  const PathFence::Verdict verdict = fence_.judge(origin.folder / set.text);
+  const PathFence::Verdict verdict = (names_an_output(set) ? writable_ : readable_).judge(origin.folder / set.text);
   if (verdict == PathFence::Verdict::outside) {
     out_of_reach(set, origin, fmt::format("'{}' leads out of the folders that the node allows", set.name()),
                  fmt::format("name a file in {}, or add its folder to allow.paths in the node's file",

@@ -29,7 +29,7 @@ class Confinement {
 
   [[nodiscard]] bool allows_variable(std::string_view name) const;
   [[nodiscard]] const std::vector<std::string>& variables() const { return variables_; }
-  [[nodiscard]] const std::vector<std::filesystem::path>& folders() const { return fence_.folders(); }
+  [[nodiscard]] const std::vector<std::filesystem::path>& folders() const { return readable_.folders(); }
   /// Its relative paths start at the first allowed folder.
   [[nodiscard]] JobOrigin origin(std::string name) const;
 
@@ -46,7 +46,9 @@ class Confinement {
   void check_path(const DocumentOption& set, const JobOrigin& origin) const;
 
   std::vector<std::string> variables_;
-  PathFence fence_;
+  /// They differ in that a job may read the authorities that the node trusts.
+  PathFence readable_;
+  PathFence writable_;
 };
 
 /// Whether a job writes to the file that the option names.

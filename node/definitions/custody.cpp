@@ -45,9 +45,21 @@ ColumnNames Custody::column_names() const {
   return [this](std::string_view name) { return !confinement_.allows_variable(name); };
 }
 
-void Custody::tidy(DocumentBlock& block, const JobOrigin& origin) const {
-  settle_quoted_variables(block, column_names());
-  tidy_secrets(block, origin);
+void Custody::tidy(Blocks blocks, const JobOrigin& origin) const {
+  for (DocumentBlock* block : blocks) {
+    settle_quoted_variables(*block, column_names());
+    tidy_secrets(*block, origin);
+  }
+  // Each kept one is looked for among all that are stored.
+  constexpr size_t most_secrets = 256;
+  size_t secrets = 0;
+  for_each_option(blocks, [&](const DocumentOption& set) {
+    const bool kept = set.text == kept_secret();
+    if (kept && clustered_) refuse_in_a_cluster(set, origin);
+    if ((kept || holds_secret(set)) && ++secrets > most_secrets) {
+      origin.reject(set.line, fmt::format("a job has a limit of {} literal secrets", most_secrets), "use a variable");
+    }
+  });
 }
 
 void Custody::resolve(Blocks blocks, const JobOrigin& origin) const {

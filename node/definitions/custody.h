@@ -25,8 +25,8 @@ class Custody {
   /// On this node, a name that is no allowed variable.
   [[nodiscard]] ColumnNames column_names() const;
 
-  /// For a block that has just been submitted.
-  void tidy(DocumentBlock& block, const JobOrigin& origin) const;
+  /// For blocks that have just been submitted.
+  void tidy(Blocks blocks, const JobOrigin& origin) const;
 
   /// Fills in the variables, and holds the blocks to what the node allows.
   void resolve(Blocks blocks, const JobOrigin& origin) const;

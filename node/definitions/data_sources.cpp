@@ -84,8 +84,9 @@ void DataSources::read(const std::string& name, const Json& given,
   JsonBlocks json;
   json.naming_blocks([&] {
     const Json options = given.value("options", Json::object());
-    DocumentBlock block = read_block(declaration, json.block(options, declaration, json.line_for("data source")), origin);
-    custody_->tidy(block, origin);
+    DocumentBlock block =
+        read_block(declaration, json.block(options, declaration, json.line_for("data source")), origin);
+    custody_->tidy(std::array{&block}, origin);
     restore_kept_secrets(block, {.stored = stored}, origin);
     use(block, origin);
   });

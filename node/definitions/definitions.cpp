@@ -154,8 +154,7 @@ class Definitions::Parts {
                                      const Lookup& lookup) const {
     JobDefinition definition{.name = settle_name(document, file_name, origin)};
     const std::optional<JobDefinition> stored = lookup(definition.name);
-    for (DocumentBlock* block : document.blocks()) custody.tidy(*block, origin);
-    if (custody.clustered()) Custody::refuse_kept_secrets(document.blocks(), origin);
+    custody.tidy(document.blocks(), origin);
     restore_secrets(document, connections, stored, origin);
 
     JobDocument resolved = document;
@@ -249,7 +248,7 @@ ServerBlock Definitions::server(const Json& block, std::string_view side,
   const JobOrigin origin = custody.confinement().origin(std::string(side));
   JsonBlocks json;
   DocumentBlock access = read_block(declaration, json.block(options, declaration, 0), origin);
-  custody.tidy(access, origin);
+  custody.tidy(std::array{&access}, origin);
   restore_kept_secrets(access, {.connection = saved ? &*saved : nullptr, .stored = holders}, origin);
   custody.resolve(std::array{&access}, origin);
   return {declaration, settings_of(access, origin)};

@@ -113,14 +113,17 @@ std::string text_of(const Json& value, LineNumber line, size_t depth) {
 
 Json options_json(const DocumentBlock& block) {
   Json options = Json::object();
+  // Names are unique already, and looking each up would take quadratic time.
+  auto& members = options.get_ref<Json::object_t&>();
   for (const DocumentOption& set : block.options) {
     if (!set.is_map_entry()) {
-      options[set.name()] = value_json(set);
+      members.emplace_back(set.name(), value_json(set));
       continue;
     }
-    // Keys are unique already, and looking each up would take quadratic time.
-    Json& map = options.emplace(std::string(set.option->name), Json::object()).first.value();
-    map.get_ref<Json::object_t&>().emplace_back(set.key, value_json(set));
+    if (members.empty() || members.back().first != set.option->name) {
+      members.emplace_back(set.option->name, Json::object());
+    }
+    members.back().second.get_ref<Json::object_t&>().emplace_back(set.key, value_json(set));
   }
   return options;
 }

@@ -14,6 +14,8 @@ namespace {
 
 using Blocks = std::vector<const DocumentBlock*>;
 
+constexpr std::string_view moved = "but the server's address or its TLS settings have changed";
+
 bool same_but_for_secrets(const DocumentBlock& block, const DocumentBlock& stored) {
   return std::ranges::equal(block.options, stored.options, [](const DocumentOption& own, const DocumentOption& other) {
     return own == other || (own.text == kept_secret() && own.name() == other.name());
@@ -52,16 +54,25 @@ class Restorer {
     }
     if (holders.empty()) reject(set, "but none is stored for it");
     // Such a URL is sent only where it says itself.
-    if (set.option->name != "metalake_url") {
+    const bool goes_to_the_server = set.option->name != "metalake_url";
+    if (goes_to_the_server) {
       std::erase_if(holders, [&](const DocumentBlock* holder) { return !goes_to_the_same_place(block_, *holder); });
     }
-    if (holders.empty()) reject(set, "but the server's address or its TLS settings have changed");
+    if (holders.empty()) reject(set, moved);
     narrow(holders);
     const std::string& secret = *secret_in(holders[0]);
     if (std::ranges::any_of(holders, [&](const DocumentBlock* holder) { return *secret_in(holder) != secret; })) {
       reject(set, "but several are stored that it could mean");
     }
+    if (goes_to_the_server) taken_.emplace_back(set, holders[0]);
     return secret;
+  }
+
+  /// The address may itself have been kept, from another block than the password.
+  void check_restored(const DocumentBlock& block) const {
+    for (const auto& [set, holder] : taken_) {
+      if (!goes_to_the_same_place(block, *holder)) reject(set, moved);
+    }
   }
 
  private:
@@ -85,6 +96,7 @@ class Restorer {
   const SecretHolders* holders_;
   const JobOrigin* origin_;
   std::optional<std::vector<DocumentBlock>> stored_;
+  std::vector<std::pair<DocumentOption, const DocumentBlock*>> taken_;
 };
 
 }  // namespace
@@ -96,6 +108,7 @@ void restore_kept_secrets(DocumentBlock& block, const SecretHolders& holders, co
     if (!restorer) restorer.emplace(block, holders, origin);
     set.text = restorer->secret_for(set);
   });
+  if (restorer) restorer->check_restored(block);
 }
 
 }  // namespace millrace

@@ -60,9 +60,10 @@ std::string SecretBox::key() const {
   }
   const std::string text(trimmed(read_text_file(key_file_, most_key_file_bytes)));
   if (text.size() < least_key_characters) {
-    throw Failure(Fault::usage,
-                  fmt::format("{} does not hold a key: {} characters or more", key_file_.string(), least_key_characters),
-                  "fill it with `openssl rand -hex 32`");
+    throw Failure(
+        Fault::usage,
+        fmt::format("{} does not hold a key: {} characters or more", key_file_.string(), least_key_characters),
+        "fill it with `openssl rand -hex 32`");
   }
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(bytes_of(text), text.size(), room_of(digest));

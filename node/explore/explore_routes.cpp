@@ -91,9 +91,10 @@ std::string record_json(const PreviewedChange& change) {
   }
   std::string source = with_member(json_text(about), "row", change.row);
   // The parser would let a byte-order mark pass, and stop at a zero byte.
-  const bool is_json = change.record.starts_with('{') && change.record.find('\0') == std::string::npos &&
-                       Json::accept(change.record);
-  if (!change.record.empty()) source = with_member(source, "record", is_json ? change.record : json_text(change.record));
+  const bool is_json =
+      change.record.starts_with('{') && change.record.find('\0') == std::string::npos && Json::accept(change.record);
+  if (!change.record.empty())
+    source = with_member(source, "record", is_json ? change.record : json_text(change.record));
   std::vector<std::string> mapped;
   mapped.reserve(change.mapped.size());
   for (const MappedChange& each : change.mapped) {
@@ -118,7 +119,8 @@ HttpResponse preview_draft(const NodeParts& node, const HttpRequest& request) {
 }  // namespace
 
 void add_explore_routes(Router& router, const NodeParts& node) {
-  const auto add = [&](const char* method, const char* path, HttpResponse (*answer)(const NodeParts&, const HttpRequest&)) {
+  const auto add = [&](const char* method, const char* path,
+                       HttpResponse (*answer)(const NodeParts&, const HttpRequest&)) {
     router.add(method, std::string("/api/v1") + path,
                [node, answer](const HttpRequest& request) { return answer(node, request); });
   };

@@ -16,8 +16,9 @@ namespace {
 
 std::string_view type_of(const Option& option) {
   // In the order of OptionType.
-  constexpr std::array<std::string_view, 13> names = {"text",     "secret", "path", "boolean", "integer",    "number", "size",
-                                                      "duration", "choice", "list", "map",     "conditions", "blocks"};
+  constexpr std::array<std::string_view, 13> names = {"text",   "secret",     "path",     "boolean", "integer",
+                                                      "number", "size",       "duration", "choice",  "list",
+                                                      "map",    "conditions", "blocks"};
   // An address is shown, once its password has moved to an option of its own.
   return secrecy_of(option) == Secrecy::address ? "text" : names.at(static_cast<size_t>(option.type));
 }
