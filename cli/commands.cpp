@@ -6,9 +6,26 @@
 #include <nlohmann/json.hpp>
 
 #include "model/file.h"
+#include "node/operations/replies.h"
 #include "state/state_folder.h"
 
 namespace millrace {
+
+bool JobArguments::is_on_node() const {
+  return node != NodeArguments() || (environment_names_a_node() && !std::filesystem::is_regular_file(file));
+}
+
+RemoteNode JobArguments::remote() const {
+  if (!variables.empty() || !state_dir.empty()) {
+    throw Failure(Fault::usage, "-i and --state-dir are for a job file; a job on a node has its values and state there",
+                  "leave them out");
+  }
+  return RemoteNode(node);
+}
+
+Json JobArguments::call(const std::string& method, const std::string& rest, const Json& body) const {
+  return remote().call(method, job_path(file, rest), body, RemoteNode::no_limit);
+}
 
 Job JobArguments::load() const {
   return Job(load_job_file(file, variables, job_grammar()));
@@ -22,7 +39,7 @@ void print(std::string_view text) {
   File::duplicate(STDOUT_FILENO, "standard output").write(text);
 }
 
-void print_json(const nlohmann::ordered_json& value) {
+void print_json(const Json& value) {
   print(value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
+#include "cli/remote_node.h"
 #include "connectors/job.h"
 #include "model/source.h"
 #include "node/probe_server.h"
@@ -13,11 +13,18 @@
 
 namespace millrace {
 
-/// The JOB of a command line.
+/// The JOB of a command line: a file, or the name of a job on a node.
 struct JobArguments {
   std::filesystem::path file;
   std::vector<std::string> variables;
   std::filesystem::path state_dir;
+  NodeArguments node;
+
+  [[nodiscard]] bool is_on_node() const;
+  /// Throws a usage Failure for options that only a file can have.
+  [[nodiscard]] RemoteNode remote() const;
+  /// One call under the job's path, which may take as long as its source and sinks do.
+  Json call(const std::string& method, const std::string& rest, const Json& body) const;
 
   [[nodiscard]] Job load() const;
   [[nodiscard]] std::filesystem::path state_path(const Job& job) const;
@@ -48,7 +55,7 @@ Failure offer_skip(const JobArguments& arguments, const std::filesystem::path& s
 
 /// Writes to standard output.
 void print(std::string_view text);
-void print_json(const nlohmann::ordered_json& value);
+void print_json(const Json& value);
 /// Writes cause and remedy to standard error, and returns the exit status.
 int report_failure(const Failure& failure);
 

@@ -1,5 +1,6 @@
 #include "operations/cutover.h"
 
+#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "actors/running_job.h"
@@ -71,6 +72,7 @@ class FileCutover final : public CutoverHost {
 }  // namespace
 
 Agreement cutover_command(const JobArguments& arguments, const VerifyArguments& verify, const fs::path& reverse) {
+  if (arguments.is_on_node()) return compare_on_node(arguments, verify, "/cutover", {{"reverse", reverse.string()}});
   return FileCutover(arguments, verify, reverse).run();
 }
 

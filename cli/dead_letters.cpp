@@ -1,9 +1,12 @@
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "cli/commands.h"
+#include "cli/raw_json.h"
 #include "config/hocon/variables.h"
+#include "node/operations/replies.h"
 #include "operations/dead_letters.h"
 #include "operations/skipping.h"
 #include "state/letter_format.h"
@@ -51,6 +54,22 @@ class Listing {
   std::string text_;
 };
 
+std::string skip_one(const JobArguments& arguments) {
+  if (arguments.is_on_node()) return arguments.call("POST", "/skip", nullptr).at("skipped");
+  const Job job = arguments.load();
+  return skip(job, arguments.state_path(job));
+}
+
+void list_from_node(const JobArguments& arguments, Listing& listing) {
+  RemoteNode node = arguments.remote();
+  for (Json cursor = "start"; !cursor.is_null();) {
+    const std::string query = "/dead-letters?limit=10000&cursor=" + url_escaped(cursor.get<std::string>());
+    const std::string page = node.call_for_text("GET", job_path(arguments.file, query), nullptr, RemoteNode::no_limit);
+    for (const std::string& letter : raw_elements(page, "items")) listing.add(letter);
+    cursor = Json::parse(raw_member(page, "next"));
+  }
+}
+
 }  // namespace
 
 Failure offer_skip(const JobArguments& arguments, const std::filesystem::path& state_folder, const Failure& failure) {
@@ -58,14 +77,17 @@ Failure offer_skip(const JobArguments& arguments, const std::filesystem::path& s
 }
 
 void skip_command(const JobArguments& arguments) {
-  const Job job = arguments.load();
-  print(fmt::format("skipped, and kept as a dead letter: {}\n", skip(job, arguments.state_path(job))));
+  print(fmt::format("skipped, and kept as a dead letter: {}\n", skip_one(arguments)));
 }
 
 void dead_letters_command(const JobArguments& arguments, bool json) {
-  const Job job = arguments.load();
   Listing listing(json);
-  read_dead_letters(job, arguments.state_path(job), [&](std::string_view letter) { listing.add(letter); });
+  if (arguments.is_on_node()) {
+    list_from_node(arguments, listing);
+  } else {
+    const Job job = arguments.load();
+    read_dead_letters(job, arguments.state_path(job), [&](std::string_view letter) { listing.add(letter); });
+  }
   listing.finish();
 }
 

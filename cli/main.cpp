@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/import.h"
+#include "cli/job_commands.h"
 #include "cli/node.h"
 #include "cli/verify.h"
 #include "config/reference.h"
@@ -33,17 +34,21 @@ struct Arguments {
 
 CLI::App* add_job_command(CLI::App& parent, const std::string& name, const std::string& help, JobArguments& job) {
   CLI::App* command = parent.add_subcommand(name, help);
-  command->add_option("JOB,-c,--config", job.file, "The job file")->required()->type_name("FILE");
+  command->add_option("JOB,-c,--config", job.file, "The job file; with --node, the job's name")->required()->type_name("FILE|NAME");
   command->add_option("-i,--variable", job.variables, "A value for ${NAME} in the job file; may be repeated")
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
   command->add_option("--state-dir", job.state_dir, "The job's state (default: .millrace/<job.name> beside its file)")
       ->type_name("DIR");
+  add_node_options(*command, job.node);
   return command;
 }
 
 void add_run(CLI::App& app, Arguments& arguments) {
   CLI::App* run = add_job_command(app, "run", "Pre-check a job, then run it from where it stopped", arguments.job);
+  // They are taken only to say what to use instead.
+  for (const char* name : {"--node", "--token-file", "--tls-ca", "--allow-plain-http"}) run->get_option(name)->group("");
+  run->get_option("JOB")->description("The job file")->type_name("FILE");
   ListenSettings& listen = arguments.listen;
   auto* address =
       run->add_option("--listen", listen.address, "Serve /metrics, /healthz and /readyz")->type_name("HOST:PORT");
@@ -87,7 +92,7 @@ void add_state(CLI::App& app, Arguments& arguments) {
   show->callback([&] { state_show_command(arguments.job, arguments.json); });
 
   CLI::App* set = add_job_command(
-      *state, "set", "Move a stopped job's position; with none given, keep it and accept the sinks as they are",
+      *state, "set", "Move a job's position; with none given, keep it and accept the sinks as they are",
       arguments.job);
   PositionChoice& position = arguments.position;
   auto* gtid = set->add_option("--gtid,--vgtid", position.gtids, "Go on after this GTID set, or this VGTID of Vitess");
@@ -128,7 +133,7 @@ void add_dead_letters(CLI::App& app, Arguments& arguments) {
 void add_resnapshot(CLI::App& app, Arguments& arguments) {
   CLI::App* command = add_job_command(
       app, "resnapshot",
-      "Have a stopped job copy its tables again on its next run; also the way out of a purged binlog", arguments.job);
+      "Have a job copy its tables again; also the way out of a purged binlog", arguments.job);
   command->add_option("--tables", arguments.tables, "Only these, keeping the position")
       ->delimiter(',')
       ->type_name("DB.TABLE");
@@ -145,7 +150,7 @@ void add_verify(CLI::App& app, Arguments& arguments) {
   command->add_option("--tables", options.tables, "Only these")->delimiter(',')->type_name("DB.TABLE");
   command->add_flag("--repair", options.repair, "Mend the rows that differ; the job may be running");
   command->add_option("--origin", verify.origin, "For a job that reads Kafka: the job that fills its topics")
-      ->type_name("FILE");
+      ->type_name("JOB");
   command->add_option("--origin-sink", verify.choice.origin_sink, "Its Kafka sink, if it has several")
       ->needs("--origin");
   command->add_option("--sink", verify.choice.sink, "Only this sink, as `state show` names it");
@@ -159,7 +164,7 @@ void add_verify(CLI::App& app, Arguments& arguments) {
       app, "cutover", "Once the source is read-only: drain, verify, raise AUTO_INCREMENT and stop the job",
       arguments.job);
   cutover->add_option("--reverse", arguments.reverse, "Set the start of this job, from the target back to the source")
-      ->type_name("FILE");
+      ->type_name("JOB");
   cutover->callback([&] { arguments.agreement = cutover_command(arguments.job, verify, arguments.reverse); });
 
   for (CLI::App* each : {command, cutover}) {
@@ -218,6 +223,7 @@ int run_command_line(int argc, char** argv) {
   add_dead_letters(app, arguments);
   add_import(app, arguments);
   add_node(app, arguments.node_file);
+  add_job_commands(app);
   app.add_subcommand("reference", "Print every option of job and node files, in Markdown")->callback([] {
     print(reference_page(job_grammar()) + node_reference());
   });

@@ -12,6 +12,10 @@
 namespace millrace {
 
 void run_command(const JobArguments& arguments, const ListenSettings& listen) {
+  if (arguments.node != NodeArguments()) {
+    throw Failure(Fault::usage, "`run` keeps a job in this process, and not on a node",
+                  "use `millrace job apply FILE` to put it on a node, or `millrace job resume NAME` if it is there");
+  }
   catch_stop_signals();
   const Job job = arguments.load();
   StateFolder state(arguments.state_path(job), job.file().name);

@@ -1,35 +1,14 @@
 #include "cli/verify.h"
 
-#include <unistd.h>
+#include <nlohmann/json.hpp>
 
-#include "model/log.h"
+#include "cli/progress_line.h"
 #include "state/state_folder.h"
 
 namespace millrace {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// A live line on a terminal; elsewhere a line of the log now and then.
-class ProgressLine {
- public:
-  ProgressLine() = default;
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() { show_live_line({}); }
-
-  void show(const std::string& line) {
-    if (::isatty(STDERR_FILENO) == 1) {
-      show_live_line(line);
-    } else if (const auto now = std::chrono::steady_clock::now(); now >= due_) {
-      log_info(line);
-      due_ = now + 10s;
-    }
-  }
-
- private:
-  std::chrono::steady_clock::time_point due_;
-};
 
 std::vector<SinkVerdicts> compare_here(const Job& job, const JobArguments& arguments, const VerifyArguments& verify) {
   std::optional<Job> origin;
@@ -47,6 +26,15 @@ std::vector<SinkVerdicts> compare_here(const Job& job, const JobArguments& argum
 }  // namespace
 
 Agreement verify_command(const JobArguments& arguments, const VerifyArguments& verify) {
+  if (arguments.is_on_node()) {
+    return compare_on_node(arguments, verify, "/comparisons",
+                           {{"tables", verify.choice.options.tables},
+                            {"repair", verify.choice.options.repair},
+                            {"sink", verify.choice.sink},
+                            {"origin", verify.origin.string()},
+                            {"origin_sink", verify.choice.origin_sink},
+                            {"wait_seconds", verify.wait_seconds}});
+  }
   const Job job = arguments.load();
   const std::vector<SinkVerdicts> verdicts = compare_here(job, arguments, verify);
   print(verify.json ? verdicts_json(job.file().name, verdicts) : verdicts_text(verdicts));

@@ -22,4 +22,8 @@ Agreement verify_command(const JobArguments& arguments, const VerifyArguments& v
 Agreement cutover_command(const JobArguments& arguments, const VerifyArguments& verify,
                           const std::filesystem::path& reverse);
 
+/// Starts one at the job's `route`, waits for its end, and prints it as those do.
+Agreement compare_on_node(const JobArguments& arguments, const VerifyArguments& verify, std::string_view route,
+                          Json members);
+
 }  // namespace millrace

@@ -13,6 +13,7 @@
 #include "node/cluster/lone_node.h"
 #include "node/console/console_routes.h"
 #include "node/explore/explore_routes.h"
+#include "node/operations/routes.h"
 #include "node/probe_server.h"
 #include "state/state_folder.h"
 
@@ -75,6 +76,7 @@ void Node::assemble() {
   add_console_routes(router_);
   add_job_routes(router_, parts_);
   add_explore_routes(router_, parts_);
+  background_.push_back(add_operation_routes(router_, parts_));
   cluster_->add_routes(router_);
   add_probe_routes(router_, [] { return ""; }, [] { return ""; });
 }

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "connectors/kafka/sink_config.h"
-#include "connectors/kafka/source/cluster.h"
-#include "connectors/kafka/source/position.h"
+#include "connectors/kafka/source/source_config.h"
+#include "operations/source_end.h"
 
 namespace millrace {
 namespace {
@@ -32,19 +32,15 @@ std::function<bool(const TablePtr&)> tables_relayed(const Job& producer, size_t 
 
 void await_consumer(const Job& consumer, const Job::Lane& lane, std::chrono::milliseconds patience,
                     const std::stop_token& stop) {
-  const KafkaSourceConfig config = topics_of(consumer);
-  SourceCluster cluster(config, stop);
-  const Offsets partitions = partitions_of(cluster.find_topics());
-  // A transaction may show in the marks topic a moment before it does in the others.
-  const Offsets ends = cluster.written_ends(partitions);
-  const Offsets starts = cluster.starts(partitions);
-  Offsets applied;
+  SourceEnd left = source_end(consumer, {}, stop);
+  // Empty topics are applied even by a job that has never run.
+  left.erase("");
+  std::string position;
   for (auto moved = Clock::now();; std::this_thread::sleep_for(100ms)) {
     const Mark mark = lane.sink->peek_mark(consumer.sink_request(lane, {}));
-    Offsets now = mark.head.position.empty() ? Offsets() : KafkaPosition::of(mark).offsets();
-    now.insert(starts.begin(), starts.end());
-    if (std::ranges::all_of(ends, [&](const auto& end) { return now[end.first] >= end.second; })) return;
-    if (std::exchange(applied, now) != now) moved = Clock::now();
+    left = left_after(consumer, mark, std::move(left));
+    if (left.empty()) return;
+    if (std::exchange(position, mark.head.position) != mark.head.position) moved = Clock::now();
     if (Clock::now() - moved >= patience || stop.stop_requested()) {
       throw Failure(Fault::environment, "it differs, and the job has yet to apply what its topics hold",
                     "run the job, and verify again");

@@ -13,10 +13,6 @@ std::string_view name_of(Flaw flaw) {
   return std::to_array({"surplus", "different", "missing"}).at(static_cast<size_t>(flaw));
 }
 
-std::string_view name_of(Agreement agreement) {
-  return std::to_array({"equal", "not_compared", "differs"}).at(static_cast<size_t>(agreement));
-}
-
 std::string quoted_json(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
@@ -83,6 +79,10 @@ std::string table_json(const std::string& sink, const TableVerdict& table) {
 }
 
 }  // namespace
+
+std::string_view name_of(Agreement agreement) {
+  return std::to_array({"equal", "not_compared", "differs"}).at(static_cast<size_t>(agreement));
+}
 
 Agreement worst_of(std::span<const SinkVerdicts> sinks) {
   Agreement worst = Agreement::equal;

@@ -121,6 +121,12 @@ bool covers_same_keys(const Vgtid& vgtid, std::vector<std::string> shards) {
   return joined_ranges(std::move(own)) == joined_ranges(std::move(shards));
 }
 
+bool share_keys(const std::string& shard, const std::string& other) {
+  const auto [start, end] = joined_ranges({shard}).front();
+  const auto [other_start, other_end] = joined_ranges({other}).front();
+  return (end.empty() || other_start < end) && (other_end.empty() || start < other_end);
+}
+
 Bookmark Bookmark::decode(std::string_view text) {
   try {
     const Json stored = Json::parse(text);

@@ -28,6 +28,8 @@ std::string vgtid_json(const Vgtid& vgtid, const std::string& keyspace);
 bool covers_keyspace(const Vgtid& vgtid);
 /// Whether its shards hold exactly the keys that the named ones do, as after any splits and merges of those.
 bool covers_same_keys(const Vgtid& vgtid, std::vector<std::string> shards);
+/// Whether the key ranges of two shards overlap.
+bool share_keys(const std::string& shard, const std::string& other);
 
 /// The position in a lane's mark.
 struct Bookmark {

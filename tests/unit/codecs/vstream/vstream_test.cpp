@@ -54,6 +54,14 @@ TEST(Vgtid, SplitsAndMergesKeepTheKeys) {
   EXPECT_FALSE(covers_same_keys({{"-80", ""}}, {"80-"}));
 }
 
+TEST(Vgtid, ShardsShareKeysWhereTheirRangesOverlap) {
+  EXPECT_TRUE(share_keys("-80", "40-80"));
+  EXPECT_TRUE(share_keys("0", "c0-"));
+  EXPECT_TRUE(share_keys("80-", "-"));
+  EXPECT_FALSE(share_keys("-80", "8000-"));
+  EXPECT_FALSE(share_keys("c0-", "40-80"));
+}
+
 TEST(Vgtid, ABookmarkReadsBack) {
   const Bookmark bookmark{"k\"", {{"-80", position("1")}, {"80-", position("2")}}, "80-", 7, 99};
   EXPECT_EQ(Bookmark::decode(bookmark.encode()).encode(), bookmark.encode());

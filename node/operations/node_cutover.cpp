@@ -1,0 +1,100 @@
+#include "node/operations/node_cutover.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "node/jobs/hosted_unit.h"
+#include "node/jobs/job_book.h"
+#include "node/jobs/job_status.h"
+#include "node/node_file.h"
+#include "node/operations/owned_job.h"
+#include "node/operations/replies.h"
+#include "operations/cutover.h"
+#include "operations/skipping.h"
+
+namespace millrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+class NodeCutover final : public CutoverHost {
+ public:
+  NodeCutover(const NodeParts& node, const ComparisonRequest& request, const std::function<Agreement()>& compare,
+              const std::stop_token& stop, std::string& told)
+      : node_(node), request_(&request), compare_(&compare), stop_(stop), told_(&told) {}
+
+  void run() {
+    if (request_->reverse && node_.file->clustered && !reverse_is_running()) {
+      throw Failure(Fault::usage,
+                    "the reverse job's start would be in one node's state folder only, where a failover would lose it",
+                    "in a cluster, start the reverse job before the cutover, with startup.mode = latest");
+    }
+    cut_over(*request_->job, node_.host->folder_of(request_->record), request_->reverse.get(), *this);
+  }
+
+ private:
+  void run_until(const std::function<bool()>& is_drained) override {
+    if (job().wish != JobWish::run) node_.book->ask(name(), JobWish::run);
+    for (; !is_drained(); std::this_thread::sleep_for(100ms)) {
+      const Json status = job_status(node_, job());
+      if (status.at("state") == "finished") return;
+      if (status.at("state") == "paused" || status.at("state") == "terminated")
+        throw Failure(Fault::blocked, "the job was stopped during the cutover", "cut over again");
+      if (status.at("state") != "failed") continue;
+      if (const Failure failure = failure_of(status.at("failure")); failure.fault() != Fault::transient) throw Failure(failure);
+    }
+  }
+
+  Agreement compare() override { return (*compare_)(); }
+
+  void stop_job() override {
+    if (job().wish == JobWish::run) pause_and_wait(node_, name());
+  }
+
+  bool with_reverse_at_rest(const std::function<void(const std::filesystem::path&)>& work) override {
+    if (node_.file->clustered || reverse_is_running()) return false;
+    const OwnedJob reverse = owned_job(node_, reverse_name());
+    reverse.unit->while_stopped([&] { work(reverse.folder()); });
+    return true;
+  }
+
+  [[nodiscard]] std::string reverse_command() const override {
+    return fmt::format("millrace job resume {} --node {}", shell_word(reverse_name()), node_.file->url);
+  }
+
+  void tell(const std::string& lines) override { *told_ += lines; }
+
+  /// Throws if the cutover is to stop, or would no longer be of the job that was compared.
+  [[nodiscard]] JobRecord job() const {
+    if (stop_.stop_requested()) throw Failure(Fault::transient, "the cutover was stopped", "cut over again");
+    JobRecord now = node_.book->get(name());
+    if (now.id != request_->record.id || !node_.definitions->same_but_for_limits(now.definition, request_->record.definition))
+      throw Failure(Fault::blocked, "the job was changed during the cutover", "cut over again");
+    return now;
+  }
+
+  [[nodiscard]] bool reverse_is_running() const {
+    const Json status = job_status(node_, node_.book->get(reverse_name()));
+    return !status.at("lanes").empty();
+  }
+
+  [[nodiscard]] const std::string& name() const { return request_->record.name(); }
+  [[nodiscard]] const std::string& reverse_name() const { return request_->reverse->file().name; }
+
+  NodeParts node_;
+  const ComparisonRequest* request_;
+  const std::function<Agreement()>* compare_;
+  std::stop_token stop_;
+  std::string* told_;
+};
+
+}  // namespace
+
+void cut_over_on_node(const NodeParts& node, const ComparisonRequest& request, const std::function<Agreement()>& compare,
+                      const std::stop_token& stop, std::string& told) {
+  NodeCutover(node, request, compare, stop, told).run();
+}
+
+}  // namespace millrace
