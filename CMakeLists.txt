@@ -21,7 +21,7 @@ function(millrace_folder folder)
   target_link_libraries(${folder} PUBLIC ${ARGN})
 endfunction()
 
-millrace_folder(model fmt::fmt PkgConfig::base64)
+millrace_folder(model fmt::fmt nlohmann_json::nlohmann_json PkgConfig::base64)
 millrace_folder(codecs model nlohmann_json::nlohmann_json PkgConfig::deflate PkgConfig::zstd PkgConfig::simdjson
   PkgConfig::base64 dragonbox::dragonbox abseil PkgConfig::xxhash)
 millrace_folder(config codecs PkgConfig::re2 yaml-cpp)

@@ -61,6 +61,8 @@ using SupervisorActor = caf::typed_actor<
     caf::reacts_to<caf::open_atom, Mark>,
     /// The sink has closed.
     caf::reacts_to<EndedAtom, Outcome>,
+    /// To itself: time to see whether the sink is stuck.
+    caf::reacts_to<caf::tick_atom>,
     /// Finish the commit in hand, and end.
     caf::reacts_to<StopAtom>>;
 

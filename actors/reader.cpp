@@ -27,24 +27,33 @@ void read_all(ReaderActor::pointer self, LaneAttempt& attempt, const Mark& mark,
   Throttle throttle(0, 0);
   const BatchSize batch_bytes = attempt.credit.batch_bytes();
   std::unique_ptr<SourceReader> source;
-  while (BatchPtr batch = attempt.credit.borrow()) {
+  LaneStatus& status = *attempt.context.status;
+  WaitBoard::of_this_thread() = status.reader_waits();
+  const auto borrow = [&] {
+    const LaneStatus::Stay stay(status, Stage::credit_wait);
+    return attempt.credit.borrow();
+  };
+  while (BatchPtr batch = borrow()) {
     if (const Rates before = std::exchange(rates, limit.get()); before != rates) {
       throttle = Throttle(rates.rows_per_second, rates.bytes_per_second);
       batch_bytes.set(throttle.batch_bytes(attempt.credit.batch_bytes()));
     }
     try {
+      const LaneStatus::Stay stay(status, Stage::source_wait);
       if (!source) source = job.open_source(source_request(attempt, mark, batch_bytes));
       source->read(*batch);
     } catch (const std::exception&) {
       batch->failure = Failure::current();
     }
     attempt.credit.charge(*batch);
-    attempt.context.status->note_in_flight(attempt.credit.in_flight());
+    status.note_read(batch->progress, attempt.credit.in_flight());
     const bool ends = batch->last || batch->failure;
     const auto next_read = throttle.after(batch->change_count(), batch->raw.size(), Throttle::Clock::now());
     const StageActor& decoder = decoders[batch->sequence % decoders.size()];
     self->send(decoder, std::move(batch));
     if (ends) return;
+    if (next_read <= Throttle::Clock::now()) continue;
+    const LaneStatus::Stay stay(status, Stage::limit_wait);
     limit.sleep_until(next_read, rates, attempt.stop.get_token());
   }
 }

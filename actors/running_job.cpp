@@ -3,14 +3,27 @@
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
 #include <caf/send.hpp>
+#include <caf/thread_hook.hpp>
 #include <condition_variable>
 #include <mutex>
 #include <vector>
 
 #include "actors/spawn.h"
+#include "model/job_log.h"
 
 namespace millrace {
 namespace {
+
+/// Gives the actors' threads the log of the one that makes it.
+class SharedLog final : public caf::thread_hook {
+ public:
+  void init(caf::actor_system& /*system*/) override {}
+  void thread_started() override { thread_log() = log_; }
+  void thread_terminates() override {}
+
+ private:
+  std::shared_ptr<JobLog> log_ = thread_log();
+};
 
 caf::actor_system_config& configured(caf::actor_system_config& config, size_t threads) {
   // The default scheduler polls while idle; this one sleeps, and wakes at once.
@@ -18,7 +31,7 @@ caf::actor_system_config& configured(caf::actor_system_config& config, size_t th
   config.set("scheduler.max-threads", threads);
   // One batch at a turn, so that a decoder's mapper gets to it while it is in the processor's cache.
   config.set("scheduler.max-throughput", 1);
-  return config;
+  return config.add_thread_hook<SharedLog>();
 }
 
 }  // namespace
@@ -31,6 +44,7 @@ class RunningJob::Actors {
     const std::scoped_lock lock(mutex_);
     checkpoint_ = spawn_checkpoint(system_, checkpoints, [this](const Failure& failure) { fail(failure, true); });
     for (size_t index = 0; index < job.lanes().size(); ++index) {
+      statuses[index].enter(LanePhase::starting);
       // The other lanes of a bounded job may as well finish.
       const auto on_end = [this, &job, index](const std::optional<Failure>& failure) {
         if (failure)
@@ -90,12 +104,19 @@ class RunningJob::Actors {
   std::vector<SupervisorActor> supervisors_;
 };
 
+std::shared_ptr<LaneStatuses> statuses_for(const Job& job, std::shared_ptr<LaneStatuses> earlier) {
+  std::vector<std::string> names;
+  names.reserve(job.lanes().size());
+  for (const Job::Lane& lane : job.lanes()) names.push_back(lane.name);
+  return LaneStatuses::of(std::move(names), std::move(earlier));
+}
+
 RunningJob::RunningJob(const Job& job, Checkpoints& checkpoints, const std::filesystem::path& spill_folder,
-                       const std::filesystem::path& letter_folder)
-    : statuses_(job.lanes().size()),
+                       const std::filesystem::path& letter_folder, std::shared_ptr<LaneStatuses> statuses)
+    : statuses_(statuses_for(job, std::move(statuses))),
       limit_({job.file().rows_per_second, job.file().bytes_per_second}),
-      headroom_(job, statuses_),
-      actors_(std::make_unique<Actors>(job, checkpoints, spill_folder, letter_folder, statuses_, limit_)) {}
+      headroom_(job, statuses_->lanes),
+      actors_(std::make_unique<Actors>(job, checkpoints, spill_folder, letter_folder, statuses_->lanes, limit_)) {}
 
 RunningJob::~RunningJob() = default;
 

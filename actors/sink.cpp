@@ -66,6 +66,8 @@ class SinkStage final : public SinkActor::base {
 
   void open(const Mark& stored) {
     const LaneContext& context = attempt_->context;
+    WaitBoard::of_this_thread() = context.status->sink_waits();
+    const LaneStatus::Stay stay(*context.status, Stage::open);
     SinkRequest request = context.job->sink_request(context.lane(), {{context.lane().name, stored}});
     request.held_epoch = attempt_->held_epoch;
     request.stop = attempt_->stop.get_token();
@@ -96,8 +98,18 @@ class SinkStage final : public SinkActor::base {
     if ((!commit_due_ || !held_.empty()) && !std::exchange(commit_scheduled_, true)) send(this, CommitAtom::value);
   }
 
-  void release() {
+  void flush() {
+    const LaneStatus::Stay stay(*attempt_->context.status, Stage::write);
     delivery_->flush();
+  }
+
+  void deliver(const Batch& batch) {
+    const LaneStatus::Stay stay(*attempt_->context.status, Stage::write);
+    delivery_->write(batch);
+  }
+
+  void release() {
+    flush();
     for (BatchPtr& batch : held_) attempt_->credit.give_back(std::move(batch));
     held_.clear();
     held_weight_ = 0;
@@ -111,7 +123,7 @@ class SinkStage final : public SinkActor::base {
       return;
     }
     if (batcher_) batcher_->regroup(batch, Delivery::Clock::now());
-    delivery_->write(batch);
+    deliver(batch);
     // A restart keeps only the dead letters that the mark has passed.
     if (delivery_->has_uncommitted_letters()) end_group();
   }
@@ -120,7 +132,7 @@ class SinkStage final : public SinkActor::base {
     if (!batcher_ || !batcher_->holds_records()) return;
     Batch group;
     batcher_->flush(group);
-    delivery_->write(group);
+    deliver(group);
   }
 
   void end_group_if_due(Delivery::Clock::time_point now) {
@@ -168,6 +180,8 @@ class SinkStage final : public SinkActor::base {
   }
 
   void commit(bool last) {
+    flush();
+    const LaneStatus::Stay stay(*attempt_->context.status, Stage::commit);
     MarkUpdate committed = delivery_->commit(last);
     attempt_->context.job->source().note_commit(attempt_->context.index, committed);
     send(checkpoint_, caf::put_atom::value, attempt_->context.lane().name, std::move(committed));

@@ -12,8 +12,8 @@
 namespace millrace {
 
 ReaderActor spawn_reader(caf::actor_system& system, LaneAttemptPtr attempt, std::vector<StageActor> decoders);
-StageActor spawn_decoder(caf::actor_system& system, StageActor mapper);
-StageActor spawn_mapper(caf::actor_system& system, const Job::Lane& lane, StageActor sink);
+StageActor spawn_decoder(caf::actor_system& system, LaneStatus& status, StageActor mapper);
+StageActor spawn_mapper(caf::actor_system& system, const LaneContext& context, StageActor sink);
 SinkActor spawn_sink(caf::actor_system& system, LaneAttemptPtr attempt, CheckpointActor checkpoint,
                      SupervisorActor supervisor);
 /// `on_failure` hears of a write that failed while no one was waiting for it.

@@ -12,6 +12,8 @@
 namespace millrace {
 namespace {
 
+constexpr std::chrono::seconds long_wait{5};
+
 class Supervisor final : public SupervisorActor::base {
  public:
   Supervisor(caf::actor_config& config, LaneContext context, CheckpointActor checkpoint)
@@ -22,6 +24,7 @@ class Supervisor final : public SupervisorActor::base {
       reading_ = false;
       settle();
     });
+    delayed_send(this, long_wait, caf::tick_atom::value);
     return {
         [this](StartAtom) { open_sink(); },
         [this](caf::open_atom, const Mark& mark) { start_reader(mark); },
@@ -32,6 +35,7 @@ class Supervisor final : public SupervisorActor::base {
           attempt_->stop.request_stop();
           settle();
         },
+        [this](caf::tick_atom) { log_long_wait(); },
         [this](StopAtom) {
           stop_requested_ = true;
           if (attempt_) {
@@ -60,7 +64,7 @@ class Supervisor final : public SupervisorActor::base {
     attempt_ordinal_ = mark.head.next_ordinal;
     std::vector<StageActor> decoders(context_.job->file().engine.threads);
     for (StageActor& decoder : decoders)
-      decoder = spawn_decoder(system(), spawn_mapper(system(), context_.lane(), sink_));
+      decoder = spawn_decoder(system(), *context_.status, spawn_mapper(system(), context_, sink_));
     const ReaderActor reader = spawn_reader(system(), attempt_, std::move(decoders));
     reading_ = true;
     monitor(reader);
@@ -98,7 +102,15 @@ class Supervisor final : public SupervisorActor::base {
     delayed_send(this, *wait, StartAtom::value);
   }
 
+  /// The sink's own thread cannot say so while it waits.
+  void log_long_wait() {
+    const std::string wait = context_.status->read().waiting_for_sink(LaneReading::Clock::now(), long_wait);
+    if (!wait.empty()) log_warning(fmt::format("{}: {}", context_.lane().name, wait));
+    delayed_send(this, wait.empty() ? long_wait : std::chrono::minutes(1), caf::tick_atom::value);
+  }
+
   void end(const Outcome& outcome) {
+    if (!outcome && !stop_requested_) context_.status->note_end();
     context_.status->enter(outcome ? LanePhase::failed : LanePhase::finished, outcome ? outcome->cause() : "");
     context_.on_end(outcome);
     quit();

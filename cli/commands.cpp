@@ -7,9 +7,21 @@
 
 #include "model/file.h"
 #include "node/operations/replies.h"
+#include "model/log_format.h"
+#include "model/text.h"
 #include "state/state_folder.h"
 
 namespace millrace {
+namespace {
+
+/// Further lines are indented, so that none of them can pass for a line of the log.
+std::string as_lines(std::string_view text) {
+  std::string lines;
+  for (const std::string_view line : split(text, '\n')) lines += (lines.empty() ? "" : "  ") + printable(line) + '\n';
+  return lines;
+}
+
+}  // namespace
 
 bool JobArguments::is_on_node() const {
   return node != NodeArguments() || (environment_names_a_node() && !std::filesystem::is_regular_file(file));
@@ -44,10 +56,14 @@ void print_json(const Json& value) {
 }
 
 int report_failure(const Failure& failure) {
-  // A mistake in a job file starts with FILE:LINE:, which editors can follow.
-  std::string text = (failure.fault() == Fault::usage ? "" : "error: ") + failure.cause() + '\n';
-  if (!failure.remedy().empty()) text += "remedy: " + failure.remedy() + '\n';
-  (void)std::fwrite(text.data(), 1, text.size(), stderr);
+  if (log_format() == LogFormat::json) {
+    log_error(failure.cause() + (failure.remedy().empty() ? "" : "; remedy: " + failure.remedy()));
+  } else {
+    // A mistake in a job file starts with FILE:LINE:, which editors can follow.
+    std::string text = (failure.fault() == Fault::usage ? "" : "error: ") + as_lines(failure.cause());
+    if (!failure.remedy().empty()) text += "remedy: " + as_lines(failure.remedy());
+    (void)std::fwrite(text.data(), 1, text.size(), stderr);
+  }
   switch (failure.fault()) {
     case Fault::usage: return 2;
     case Fault::precheck: return 3;

@@ -46,9 +46,9 @@ class LiveLine {
     const uint64_t changes = lane.committed.total_changes();
     const double rate = static_cast<double>(changes - std::min(last_changes_, changes)) /
                         std::chrono::duration<double>(now - last_time_).count();
-    std::string line =
-        fmt::format("{}  {:.0f} rows/s  lag {:.1f} s  {}  {} rows", name_of(lane.phase), rate, lane.lag_seconds(now),
-                    lane.position.empty() ? "" : job_->source().describe(lane.position).brief, changes);
+    std::string line = fmt::format("{}  {:.0f} rows/s  lag {:.1f} s  {}  {} rows", name_of(lane.phase), rate,
+                                   lane.lag_seconds(now).value_or(0),
+                                   lane.position.empty() ? "" : job_->source().describe(lane.position).brief, changes);
     if (lane.copy) line += "  " + lane.copy->text();
     winsize terminal{};
     ::ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal);

@@ -10,6 +10,7 @@
 #include "cli/verify.h"
 #include "config/reference.h"
 #include "node/node_file.h"
+#include "model/log_format.h"
 #include "node/version.h"
 
 namespace millrace {
@@ -58,6 +59,11 @@ void add_run(CLI::App& app, Arguments& arguments) {
   cert->needs(key)->type_name("FILE");
   run->add_flag("--behind-proxy", listen.behind_proxy, "A proxy provides TLS, so --listen may go beyond loopback")
       ->needs(address);
+  run->add_option_function<std::string>(
+         "--log-format",
+         [](const std::string& format) { set_log_format(format == "json" ? LogFormat::json : LogFormat::text); },
+         "How log lines are written (default: text)")
+      ->check(CLI::IsMember({"text", "json"}));
   run->callback([&] { run_command(arguments.job, listen); });
 }
 

@@ -1,10 +1,12 @@
 #include <optional>
 
 #include "cli/commands.h"
-#include "operations/findings.h"
 #include "cli/foreground.h"
 #include "connectors/precheck.h"
-#include "node/job_metrics.h"
+#include "model/job_log.h"
+#include "node/watch/lane_report.h"
+#include "node/watch/scrape.h"
+#include "operations/findings.h"
 #include "state/letter_file.h"
 #include "state/skip_orders.h"
 #include "state/state_folder.h"
@@ -18,6 +20,7 @@ void run_command(const JobArguments& arguments, const ListenSettings& listen) {
   }
   catch_stop_signals();
   const Job job = arguments.load();
+  thread_log() = std::make_shared<JobLog>(job.file().name, "", true);
   StateFolder state(arguments.state_path(job), job.file().name);
   Checkpoints checkpoints(&state.marks());
   std::optional<RunningJob> running;
@@ -28,7 +31,12 @@ void run_command(const JobArguments& arguments, const ListenSettings& listen) {
 
   forget_stop(letter_folder(state.path()));
   RunningJob& started = running.emplace(job, checkpoints, state.path(), letter_folder(state.path()));
-  if (probes) probes->serve([&] { return render_metrics(job, started); }, [&] { return obstacles(job, started); });
+  const auto metrics = [&] {
+    Scrape scrape;
+    scrape.add_job(job.file().name, {}, running_state(started), &started.named_statuses());
+    return scrape.text();
+  };
+  if (probes) probes->serve(metrics, [&] { return obstacles(job, started); });
   watch(job, started, [&](const Failure& failure) { return offer_skip(arguments, state.path(), failure); });
 }
 

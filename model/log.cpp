@@ -1,29 +1,37 @@
 #include "model/log.h"
 
-#include <fmt/chrono.h>
-#include <fmt/core.h>
-
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <mutex>
 #include <string>
+
+#include "model/job_log.h"
 
 namespace millrace {
 namespace {
 
 class ErrorStream {
  public:
-  void log(std::string_view level, std::string_view message) {
-    const auto now = fmt::gmtime(std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()));
+  void log(LogLevel level, std::string_view message) {
+    constexpr size_t longest_message = size_t{16} << 10;
+    LogLine line{.level = level, .message = printable(message, longest_message)};
     const std::scoped_lock lock(mutex_);
-    replace_live_line(fmt::format("{:%FT%T}Z {} {}\n{}", now, level, message, live_line_));
+    const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+    line.time = last_time_ = std::max(now, last_time_ + 1);
+    const std::shared_ptr<JobLog>& job = thread_log();
+    replace_live_line((job ? job->add(line, format) : spell(line, format, {}, {})) + live_line_);
   }
 
   void show(std::string_view line) {
+    if (format == LogFormat::json) return;
     const std::scoped_lock lock(mutex_);
-    replace_live_line(std::string(line));
-    live_line_ = line;
+    replace_live_line(printable(line));
+    live_line_ = printable(line);
   }
+
+  std::atomic<LogFormat> format = LogFormat::text;
 
  private:
   void replace_live_line(std::string text) const {
@@ -34,6 +42,7 @@ class ErrorStream {
 
   std::mutex mutex_;
   std::string live_line_;
+  int64_t last_time_ = 0;
 };
 
 ErrorStream& error_stream() {
@@ -44,11 +53,23 @@ ErrorStream& error_stream() {
 }  // namespace
 
 void log_info(std::string_view message) {
-  error_stream().log("info", message);
+  error_stream().log(LogLevel::info, message);
 }
 
 void log_warning(std::string_view message) {
-  error_stream().log("warning", message);
+  error_stream().log(LogLevel::warning, message);
+}
+
+void log_error(std::string_view message) {
+  error_stream().log(LogLevel::error, message);
+}
+
+void set_log_format(LogFormat format) {
+  error_stream().format = format;
+}
+
+LogFormat log_format() {
+  return error_stream().format;
 }
 
 void show_live_line(std::string_view line) {

@@ -14,7 +14,7 @@
 #include "node/console/console_routes.h"
 #include "node/explore/explore_routes.h"
 #include "node/operations/routes.h"
-#include "node/probe_server.h"
+#include "node/watch/node_watch.h"
 #include "state/state_folder.h"
 
 namespace millrace {
@@ -24,6 +24,7 @@ namespace fs = std::filesystem;
 
 /// Takes the state folder, and reads the token.
 File move_in(NodeFile& node) {
+  accept_watch_options(node);
   if (!fs::exists(node.state_dir)) {
     create_folder(node.state_dir);
     fs::permissions(node.state_dir, fs::perms::owner_all);
@@ -78,7 +79,7 @@ void Node::assemble() {
   add_explore_routes(router_, parts_);
   background_.push_back(add_operation_routes(router_, parts_));
   cluster_->add_routes(router_);
-  add_probe_routes(router_, [] { return ""; }, [] { return ""; });
+  background_.push_back(start_watching(router_, parts_));
 }
 
 Node::~Node() {

@@ -17,6 +17,7 @@
 #include "model/file.h"
 #include "node/cluster/cluster_options.h"
 #include "node/definitions/confinement.h"
+#include "node/watch/node_watch.h"
 
 namespace millrace {
 namespace {
@@ -111,6 +112,7 @@ const BlockDeclaration& node_declaration() {
                                                 own_options(),
                                                 confinement_options(),
                                                 cluster_options(),
+                                                watch_options(),
                                             })};
   return declaration;
 }

@@ -11,7 +11,8 @@ Delivery::Delivery(const Sink& sink, const SinkRequest& request, LaneStatus& sta
     : writer_(sink.open(with_rejections(request))),
       status_(&status),
       start_(writer_->resume_mark()),
-      store_lacks_(changes_between(request.stored.entries, start_.entries)) {
+      store_lacks_(changes_between(request.stored.entries, start_.entries)),
+      tables_(status.tables(), request.source, start_.entries) {
   letters_.emplace(letters, request.lane, start_, sink.keeps_letters());
   if (request.held_epoch == 0 || start_.head.epoch != request.held_epoch) ++start_.head.epoch;
   update_.head = start_.head;
@@ -27,6 +28,7 @@ SinkRequest Delivery::with_rejections(SinkRequest request) {
       const Change* const change = &found.back();
       set_aside(*batch, {failure, *change});
       --tally_.changes[static_cast<size_t>(change->operation)];
+      tables_.take_back(*change);
       return;
     }
     throw Failure(failure);
@@ -38,7 +40,13 @@ SinkRequest Delivery::with_rejections(SinkRequest request) {
 }
 
 void Delivery::set_aside(const Batch& batch, const Rejection& rejection) {
-  letters_->judge(batch, rejection);
+  try {
+    letters_->judge(batch, rejection);
+  } catch (const Failure&) {
+    tables_.note_error(batch, rejection, true);
+    throw;
+  }
+  tables_.note_error(batch, rejection, false);
   ++tally_.dead_letters;
 }
 
@@ -51,15 +59,20 @@ void Delivery::write(const Batch& batch) {
   const Progress& progress = batch.progress;
   const bool has_records = !batch.runs.empty() || batch.encoded.size() > 0 || !batch.tables.empty();
   const bool news = !written_ || has_records || !progress.entries.empty() || progress.position != update_.head.position;
-  source_time_ = progress.source_time;
+  // A reader's first batch only says where it resumes, however far behind that is.
+  const bool resumes = !written_ && progress.source_time == 0 && !start_.head.position.empty();
+  // Nor does a last batch without changes mean that the source has no more.
+  const bool stops = batch.last && progress.source_time == 0 && !has_records;
+  source_time_ = resumes || stops ? std::nullopt : std::optional(progress.source_time);
+  taken_ = Clock::now();
   written_ = true;
   status_->note_batch(progress);
   if (!news) {
-    if (!uncommitted_) status_->note_level(source_time_);
+    if (!uncommitted_ && source_time_) status_->note_level(*source_time_, taken_);
     return;
   }
-  if (!std::exchange(uncommitted_, true)) opened_ = Clock::now();
-  for (const Change& change : batch.decoded.changes) ++tally_.changes[static_cast<size_t>(change.operation)];
+  if (!std::exchange(uncommitted_, true)) opened_ = taken_;
+  tables_.count(batch, tally_);
   // Dead letters are kept in the order of their batches.
   if (!gathers() || !batch.rejections.empty()) flush();
   writing_.push_back(&batch);
@@ -89,8 +102,9 @@ MarkUpdate Delivery::commit(bool last) {
   writer_->commit(update_, last);
   crash_point("lane.after_commit");
   uncommitted_ = false;
+  tables_.commit(update_.entries);
   status_->note_commit(std::exchange(tally_, {}), update_.head.position);
-  status_->note_level(source_time_);
+  if (source_time_) status_->note_level(*source_time_, taken_);
   MarkUpdate acknowledged{update_.head, std::exchange(store_lacks_, {})};
   add_changes(acknowledged.entries, std::exchange(update_.entries, {}));
   return acknowledged;

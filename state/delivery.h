@@ -11,6 +11,7 @@
 #include "model/sink.h"
 #include "state/lane_status.h"
 #include "state/letter_keeper.h"
+#include "state/table_meter.h"
 
 namespace millrace {
 
@@ -61,7 +62,10 @@ class Delivery {
   std::vector<const Batch*> writing_;
   MarkUpdate update_;
   Tally tally_;
-  int64_t source_time_ = 0;
+  TableMeter tables_;
+  /// Of the last batch. Empty for one that tells nothing of the lag.
+  std::optional<int64_t> source_time_;
+  Clock::time_point taken_;
   Clock::time_point opened_;
   bool written_ = false;
   bool uncommitted_ = false;

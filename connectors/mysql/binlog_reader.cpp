@@ -200,7 +200,9 @@ void BinlogReader::report_progress(Batch& batch) const {
   batch.progress.next_ordinal = next_ordinal_;
   batch.progress.between_transactions = !inside_copy_ && (!delivering_ || taken_changes_ == 0);
   batch.progress.repeatable = !copier_.active();
-  batch.progress.source_time = source_time_;
+  // A large transaction is read for long before any of it is delivered.
+  const auto& transaction = stream_.cursor().transaction();
+  batch.progress.source_time = transaction.inside() ? transaction.header().commit_time : source_time_;
 }
 
 bool BinlogReader::at_end() const {

@@ -57,6 +57,9 @@ void Meeting::note_arrival() {
                   std::string(make_alike));
   }
   if (!warn_at_) warn_at_ = std::chrono::steady_clock::now() + 10s;
+  note_.emplace(statements_.empty() ? "some shards wait for the others to reach a reshard"
+                                    : fmt::format("some shards wait before {} until it has run on {} too",
+                                                  subject_of(statements_.begin()->second), fmt::join(awaited(), ", ")));
 }
 
 std::vector<std::string> Meeting::awaited() const {
@@ -72,6 +75,7 @@ void Meeting::clear() {
   statements_.clear();
   resharded_.clear();
   warn_at_.reset();
+  note_.reset();
 }
 
 void Meeting::warn_if_slow() {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "connectors/vitess/schema/keyspace_schema.h"
+#include "model/wait_note.h"
 
 namespace millrace::vitess {
 
@@ -40,6 +41,7 @@ class Meeting {
   std::map<std::string, Alteration> statements_;
   std::map<std::string, Journal> resharded_;
   std::optional<std::chrono::steady_clock::time_point> warn_at_;
+  std::optional<WaitNote> note_;
 };
 
 }  // namespace millrace::vitess

@@ -7,7 +7,7 @@
 
 #include "actors/running_job.h"
 #include "connectors/precheck.h"
-#include "model/log.h"
+#include "model/job_log.h"
 #include "node/definitions/definitions.h"
 #include "node/watch/lane_report.h"
 #include "operations/findings.h"
@@ -51,7 +51,11 @@ struct HostedUnit::Run {
 };
 
 HostedUnit::HostedUnit(Setting setting, JobRecord record)
-    : setting_(std::move(setting)), record_(std::move(record)), thread_([this] { live(); }) {}
+    : setting_(std::move(setting)),
+      record_(std::move(record)),
+      statuses_(LaneStatuses::of({})),
+      log_(std::make_shared<JobLog>(setting_.name.job, setting_.name.part)),
+      thread_([this] { live(); }) {}
 
 HostedUnit::~HostedUnit() {
   release(false);
@@ -69,7 +73,9 @@ UnitView HostedUnit::view() const {
           .waiting = stopping ? "it is finishing the commit in hand" : waiting_,
           .rates = rates_,
           .job = job_,
-          .running = running_};
+          .running = running_,
+          .statuses = statuses_,
+          .log = log_};
 }
 
 std::string_view HostedUnit::state(const RunningJob* running) const {
@@ -145,6 +151,7 @@ void HostedUnit::while_stopped(const std::function<void()>& work) {
     folder_in_use_ = true;
     try {
       const Unlocked unlocked(lock);
+      const LogScope scope(log_);
       work();
     } catch (const std::exception&) {
       thrown = std::current_exception();
@@ -171,6 +178,7 @@ void HostedUnit::try_again() {
 }
 
 void HostedUnit::live() {
+  const LogScope scope(log_);
   while (setting_.predecessor && !setting_.predecessor->has_ended_by(std::chrono::steady_clock::now() + 1h)) {
   }
   Lock lock(mutex_);
@@ -210,6 +218,7 @@ void HostedUnit::load_job(Lock& lock) {
     auto loaded = std::make_shared<const Job>(std::move(file));
     const Lock again(mutex_);
     rates_ = rates_of(loaded->file());
+    statuses_ = statuses_for(*loaded, statuses_);
     job_ = std::move(loaded);
   } catch (const std::exception&) {
     job_ = nullptr;
@@ -270,7 +279,7 @@ void HostedUnit::run(const std::shared_ptr<const Job>& job) {
   const auto run = std::make_shared<Run>(job, Checkpoints(&state.marks()));
   Lock lock(mutex_);
   if (interrupted_) return;
-  RunningJob& running = run->running.emplace(*job, run->checkpoints, folder(), letter_folder(folder()));
+  RunningJob& running = run->running.emplace(*job, run->checkpoints, folder(), letter_folder(folder()), statuses_);
   running.limit(rates_);
   running_ = {run, &running};
   failure_.reset();
@@ -292,8 +301,7 @@ void HostedUnit::run(const std::shared_ptr<const Job>& job) {
 
 void HostedUnit::note_failure(const Failure& failure) {
   if (!failure_ || failure_->cause() != failure.cause())
-    log_warning(
-        fmt::format("the job {} has failed: {}; remedy: {}", record_.name(), failure.cause(), failure.remedy()));
+    log_error(fmt::format("the job {} has failed: {}; remedy: {}", record_.name(), failure.cause(), failure.remedy()));
   failure_ = failure;
   // Outside a cluster, whoever took the lane is no stale owner, and would only be fought.
   const bool needs_a_person =

@@ -17,7 +17,9 @@
 namespace millrace {
 
 class Job;
+class JobLog;
 class RunningJob;
+struct LaneStatuses;
 
 /// A unit at one moment. What it points to stays valid for as long as it is held, which should be briefly.
 struct UnitView {
@@ -35,6 +37,9 @@ struct UnitView {
   std::shared_ptr<const Job> job;
   /// Null unless it runs.
   std::shared_ptr<const RunningJob> running;
+  /// Both outlast a run, and neither is null.
+  std::shared_ptr<LaneStatuses> statuses;
+  std::shared_ptr<JobLog> log;
 };
 
 /// Keeps one unit as its record asks, on a thread of its own. Thread-safe.
@@ -114,6 +119,8 @@ class HostedUnit {
   int64_t retry_at_ = 0;
   std::chrono::milliseconds back_off_{};
   std::string waiting_;
+  std::shared_ptr<LaneStatuses> statuses_;
+  std::shared_ptr<JobLog> log_;
   std::thread thread_;
 };
 

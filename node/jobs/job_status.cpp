@@ -35,14 +35,12 @@ Json unit_status(const UnitView& unit, const std::string& node) {
       {"sinks", Json::array()},
       {"limits", {{"rows_per_second", unit.rates.rows_per_second}, {"bytes_per_second", unit.rates.bytes_per_second}}},
       {"memory_bytes", 0},
-      {"lanes", Json::array()}};
+      {"lanes", lanes_json(unit)}};
   if (unit.failure) status["failure"]["can_skip"] = unit.failure->letter() != nullptr;
   if (!unit.job) return status;
   status["source"] = unit.job->file().source.declaration->name;
   for (const Job::Lane& lane : unit.job->lanes()) status["sinks"].push_back(lane.sink->destination());
-  if (!unit.running) return status;
-  status["memory_bytes"] = unit.job->file().engine.memory;
-  status["lanes"] = lanes_json(*unit.job, *unit.running);
+  if (unit.running) status["memory_bytes"] = unit.job->file().engine.memory;
   return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <thread>
 
@@ -77,7 +78,7 @@ class NodeCutover final : public CutoverHost {
 
   [[nodiscard]] bool reverse_is_running() const {
     const Json status = job_status(node_, node_.book->get(reverse_name()));
-    return !status.at("lanes").empty();
+    return std::ranges::any_of(status.at("lanes"), [](const Json& lane) { return lane.at("phase") != "stopped"; });
   }
 
   [[nodiscard]] const std::string& name() const { return request_->record.name(); }

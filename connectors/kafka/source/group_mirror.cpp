@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "connectors/kafka/source/position.h"
+#include "model/job_log.h"
 #include "model/log.h"
 
 namespace millrace {
@@ -14,7 +15,7 @@ void GroupMirror::open(size_t lane, const Mark& mark) {
   if (!config_.mirrors_offsets) return;
   const std::scoped_lock lock(mutex_);
   marks_.at(lane) = mark;
-  if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  if (!thread_.joinable()) thread_ = std::jthread(with_this_log([this](const std::stop_token& stop) { run(stop); }));
 }
 
 void GroupMirror::note_commit(size_t lane, const MarkUpdate& update) {

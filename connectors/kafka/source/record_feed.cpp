@@ -133,8 +133,15 @@ bool RecordFeed::look_around() {
   if (!wait || std::exchange(waiting_after_, merger_->delivered()) != merger_->delivered()) {
     waiting_since_ = now;
     explain_at_ = now + 10s;
+    wait_note_.reset();
   }
-  if (now > explain_at_) explain_wait();
+  if (const std::string reason = now - waiting_since_ > 2s ? reason_to_wait() : ""; !reason.empty()) {
+    if (!wait_note_) wait_note_.emplace(reason);
+    if (now > explain_at_) {
+      explain_at_ = now + 30s;
+      log_warning(reason);
+    }
+  }
   const Wait::Survey asked = wait ? wait->survey : Wait::Survey::none;
   const bool for_merger =
       asked == Wait::Survey::now || (asked == Wait::Survey::if_it_lasts && now - waiting_since_ > 150ms);
@@ -164,20 +171,19 @@ void RecordFeed::survey(bool discover, bool for_merger) {
   surveyed_ = Clock::now();
 }
 
-void RecordFeed::explain_wait() {
+std::string RecordFeed::reason_to_wait() const {
   const Wait& wait = *merger_->wait();
-  explain_at_ += 30s;
   if (wait.partition != nullptr) {
-    log_warning(
-        fmt::format("waiting for {} to deliver its records from offset {}, which may come first; a producer's "
-                    "open transaction or a broker may hold them back",
-                    wait.partition->name.text(), wait.partition->scanned));
-  } else if (merger_->awaits_next_part()) {
-    log_warning(
-        fmt::format("waiting for the Millrace producer {:x} to commit the rest of a large transaction; if it "
-                    "never will, accept the part with `millrace state set JOB --offsets keep`",
-                    wait.stream));
+    return fmt::format(
+        "waiting for {} to deliver its records from offset {}, which may come first; a producer's open transaction "
+        "or a broker may hold them back",
+        wait.partition->name.text(), wait.partition->scanned);
   }
+  if (!merger_->awaits_next_part()) return {};
+  return fmt::format(
+      "waiting for the Millrace producer {:x} to commit the rest of a large transaction; if it never will, accept the "
+      "part with `millrace state set JOB --offsets keep`",
+      wait.stream);
 }
 
 void RecordFeed::report(Progress& progress) {

@@ -12,6 +12,7 @@
 #include "connectors/kafka/source/merger.h"
 #include "connectors/kafka/source/start.h"
 #include "connectors/kafka/source/topic_decoder.h"
+#include "model/wait_note.h"
 
 namespace millrace {
 
@@ -53,7 +54,8 @@ class RecordFeed {
   void require_anchor(const SourcePartition& partition, const HeldRecord& record);
   void require_same_topics(const FoundTopics& topics);
   void survey(bool discover, bool for_merger);
-  void explain_wait();
+  /// Empty if there is nothing to say.
+  [[nodiscard]] std::string reason_to_wait() const;
 
   const KafkaSourceConfig& config_;
   LaneMemory& lane_;
@@ -79,6 +81,7 @@ class RecordFeed {
   uint64_t waiting_after_ = UINT64_MAX;
   Clock::time_point waiting_since_;
   Clock::time_point explain_at_;
+  std::optional<WaitNote> wait_note_;
 };
 
 }  // namespace millrace

@@ -48,6 +48,7 @@ CopyStep WholeCopy::step(Batch& batch, const BinlogPosition& position) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     return CopyStep::waited;
   }
+  pause_note_.reset();
   if (phase_ == Phase::waiting) {
     // All that takes time comes before the stream's position is noted.
     estimated_rows_ = estimate_rows(session().connection(), name());
@@ -130,8 +131,9 @@ void WholeCopy::note_change() {
 
 void WholeCopy::pause(std::string_view why) {
   constexpr std::chrono::milliseconds longest_pause{30'000};
-  log_warning(fmt::format("{} must be read at one instant, and cannot be now: {}; trying again in {} ms",
-                          name().dotted(), why, next_pause_.count()));
+  const std::string reason = fmt::format("{} must be read at one instant, and cannot be now: {}", name().dotted(), why);
+  log_warning(fmt::format("{}; trying again in {} ms", reason, next_pause_.count()));
+  pause_note_.emplace(reason);
   attempts_ = 0;
   paused_until_ = std::chrono::steady_clock::now() + next_pause_;
   next_pause_ = std::min(2 * next_pause_, longest_pause);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "connectors/mysql/copy/table_copy.h"
+#include "model/wait_note.h"
 
 namespace millrace {
 
@@ -49,6 +50,7 @@ class WholeCopy final : public TableCopy {
   size_t current_ = 0;
   bool has_row_locks_;
   std::chrono::steady_clock::time_point paused_until_;
+  std::optional<WaitNote> pause_note_;
   std::chrono::milliseconds next_pause_{250};
   Phase phase_ = Phase::waiting;
   int attempts_ = 0;

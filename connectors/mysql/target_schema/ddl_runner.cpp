@@ -7,6 +7,7 @@
 
 #include "connectors/mysql/target/apply_session.h"
 #include "model/crash_point.h"
+#include "model/wait_note.h"
 
 namespace millrace {
 namespace {
@@ -33,6 +34,8 @@ DdlRunner::DdlRunner(TargetServer& server, SchemaNotes& notes, std::string lane_
 
 void DdlRunner::run(const DdlStep& step) {
   before_ddl_();
+  const WaitNote wait(fmt::format("the target is running {}, or waits for a lock that another session has on the table",
+                                  shortened(step.sql)));
   server_->query(settings(step.strict));
   try {
     crash_point("ddl.before_step");
@@ -96,6 +99,7 @@ void DdlRunner::run_custom(const std::string& sql, const std::string& own_databa
   run({"CREATE TABLE IF NOT EXISTS " + runs + " (lane CHAR(32) CHARACTER SET ascii PRIMARY KEY) ENGINE=InnoDB"});
   if (!server_->query(fmt::format("SELECT 1 FROM {} WHERE lane = '{}'", runs, lane_id_)).empty()) return;
   server_->query("SET SESSION foreign_key_checks = 1, sql_mode = DEFAULT");
+  const WaitNote wait("the target is running custom_sql");
   server_->query("BEGIN");
   try {
     server_->query(fmt::format("/* millrace:{} */ {}", lane_id_, sql));

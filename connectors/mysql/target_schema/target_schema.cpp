@@ -15,6 +15,7 @@
 #include "connectors/mysql/target_schema/ddl_runner.h"
 #include "connectors/mysql/target_schema/statement_planner.h"
 #include "model/log.h"
+#include "model/wait_note.h"
 
 namespace millrace {
 namespace {
@@ -298,6 +299,7 @@ class MysqlTargetSchema final : public TargetSchema {
     }
     if (!clauses.empty()) {
       log_info("building the indexes of " + name.dotted());
+      const WaitNote wait("the target is building the indexes of " + name.dotted());
       runner_.run({fmt::format("ALTER TABLE {} {}", quoted(name), fmt::join(clauses, ", "))});
     }
     EntryChanges changes;

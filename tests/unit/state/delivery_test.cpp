@@ -153,6 +153,16 @@ TEST_F(DeliveryTest, AnIdleSourceCausesNoCommit) {
   EXPECT_FALSE(delivery.uncommitted());
 }
 
+TEST_F(DeliveryTest, ARetryDoesNotPassForHavingCaughtUp) {
+  const auto an_hour_ago = (std::chrono::system_clock::now().time_since_epoch() - 1h) / 1us;
+  for (const int64_t source_time : {an_hour_ago, int64_t{0}}) {
+    Delivery delivery = open();
+    delivery.write({.progress = {.position = "p", .source_time = source_time}});
+    delivery.commit(false);
+    EXPECT_GE(status.read().lag_seconds(Delivery::Clock::now()), 3599);
+  }
+}
+
 TEST_F(DeliveryTest, TellsTheStoreOnceWhatOnlyTheSinkKnew) {
   target.mark.entries = {{"newer", "1"}};
   request.stored.entries = {{"older", "0"}};
