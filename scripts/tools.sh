@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034  # ./dev reads it.
 TEST_TOOLS=(
   mysql-5.7.20 mysql-8.0.33 mysql-9.6.0 mariadb-10.11 percona-toolkit
-  chromium java-8 kafka-0.10.2.2 debezium flink etcd vitess-24.0.4
+  chromium java-8 kafka-0.10.2.2 debezium flink etcd prometheus vitess-24.0.4
 )
 
 make_venv() {
@@ -71,6 +71,7 @@ tool() {
       cached "$1" from_maven "$ROOT/scripts/maven/$1.xml"
       ;;
     vitess-*) cached "$1" build_vitess "${1#vitess-}" ;;
+    prometheus) cached "$1" unpack_debian prometheus ;;
     etcd) cached "$1" unpack_debian etcd-server etcd-client ;;
     go-mysql) cached "$1-$(digest "$ROOT/bench/peers/$1"/*)" build_go_mysql ;;
     debezium | flink) cached "$1-$(digest "$ROOT/bench/peers/$1"/*)" build_java_peer "$1" ;;
