@@ -168,6 +168,7 @@ type Alert = { job?: string; kind: string; detail: string; since_at: number };
 
 interface JobAlerts {
   rules: { failure: boolean; comparison: boolean; lag_seconds: number; headroom_seconds: number };
+  defaults: Values;
   contacts: string[];
   firing: Alert[];
   recent: { kind: string; status: string; at: number; detail: string }[];

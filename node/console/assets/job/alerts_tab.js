@@ -42,14 +42,16 @@ function activity({ firing, recent }) {
 /** @type {Async<Tab>} */
 export async function alertsTab({ path, signal }) {
   /** @type {[JobAlerts, Contact[]]} */
-  const [{ rules, contacts }, known] = await Promise.all([get(`${path}/alerts`), get("/contacts")]);
+  const [{ rules, defaults, contacts }, known] = await Promise.all([get(`${path}/alerts`), get("/contacts")]);
   const told = new Set(contacts);
   const lag = numberInput(rules.lag_seconds, "Off", "any");
   const headroom = numberInput(rules.headroom_seconds, "Off", "any");
   const save = async () => {
     const limits = { lag_seconds: Number(lag.value), headroom_seconds: Number(headroom.value) };
     const names = known.map(({ name }) => name).filter((name) => told.has(name));
-    await put(`${path}/alerts`, { rules: { ...rules, ...limits }, contacts: names });
+    // A rule that is as the node has it goes on following the node's.
+    const own = Object.entries({ ...rules, ...limits }).filter(([name, value]) => value !== defaults[name]);
+    await put(`${path}/alerts`, { rules: Object.fromEntries(own), contacts: names });
     toast("Saved the alerts.");
   };
   const boxes = known.map(({ name, kind }) =>

@@ -69,6 +69,8 @@ export function form(fields, label, submit, { kind = "primary", beside } = {}) {
   const unfold = (/** @type {Event} */ { target }) => {
     for (const fold of element.querySelectorAll("details")) fold.open ||= fold.contains(/** @type {Node} */ (target));
   };
+  // Whatever is pressed next may make the problem untrue.
+  element.onclick = ({ target }) => /** @type {Element} */ (target).closest("button") && replace(problem);
   element.addEventListener("invalid", unfold, true);
   return element;
 }

@@ -28,6 +28,12 @@ export class Draft {
     return this.document.sinks.find((sink) => this.declarationOf(sink).connection_kind === "mysql");
   }
 
+  /** The database into which that sink puts every table, if there is just one. */
+  get targetDatabase() {
+    const database = this.mysqlSink?.options.database;
+    return typeof database === "string" && !database.includes("${") ? database : undefined;
+  }
+
   /** A `Route` without rules is kept for the editor's sake only. */
   get submission() {
     const transforms = this.document.transforms.filter(({ plugin, options }) => plugin !== "Route" || options.rules);

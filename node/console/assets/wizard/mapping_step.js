@@ -24,7 +24,7 @@ function ruleHelpers(draft) {
     const [database, table] = splitName(optionText(rule.table));
     if (!table) throw new Error("Name the rule's table first.");
     const names = await draft.names(sink, "columns", {
-      database: sink.options.database ?? database,
+      database: draft.targetDatabase ?? database,
       table,
       limit: 4096,
     });

@@ -89,6 +89,7 @@ export function ruleSource({ from, when = {} }) {
 /** @type {(draft: Draft, signal: AbortSignal) => [ways: Record<string, Way>, current: string]} */
 function topicWays(draft, signal) {
   const { rules = [], unmatched } = draft.route.options;
+  const { mysqlSink: sink, targetDatabase: fixed } = draft;
   const rulesOf = Map.groupBy(/** @type {Values[]} */ (rules), (rule) => optionText(rule.table) || ruleSource(rule));
   const isAll = !rules.length || unmatched === "keep";
   const chosen = new Set(rulesOf.keys());
@@ -97,22 +98,21 @@ function topicWays(draft, signal) {
     const added = [...chosen].filter((name) => !rulesOf.has(name));
     for (const name of added) {
       const [database, table] = splitName(name);
-      rulesOf.set(name, [{ when: { ...(database && { "$.database": database }), "$.table": table }, table: name }]);
+      // A target that has one database for all says nothing of which the records name.
+      const when = { ...(database && !fixed && { "$.database": database }), "$.table": table };
+      rulesOf.set(name, [{ when, table: name }]);
     }
     // The first rule that matches counts, so those that stay keep their order.
     const wanted = new Set([...chosen].flatMap((name) => rulesOf.get(name) ?? []));
     options.rules = [...new Set([...options.rules, ...wanted])].filter((rule) => wanted.has(rule));
   };
-  const sink = draft.mysqlSink;
-  const database = sink?.options.database;
-  const fixed = typeof database === "string" && !database.includes("${") ? database : undefined;
   const shelf = sink ? tablesOf(draft, sink, "In the target", fixed) : null;
   const picker = () => [
     h("p.muted", "Choose the tables to fill. The next step says which records go to each; others are left out."),
     objectPicker(shelf, chosen, "database.table", changed, signal),
   ];
-  const every = notice("info", "Every record is replicated, to the database and table that it names.");
-  const all = rules.length && isAll ? { rules, unmatched } : {};
+  const every = notice("info", "Every record is replicated, to the table that it names or that a rule gives it.");
+  const all = rules.length ? { rules, unmatched: "keep" } : {};
   const ways = {
     all: { label: "All objects", options: all, content: () => every },
     chosen: { label: "Chosen tables", options, content: picker, isEmpty: () => !chosen.size },

@@ -24,6 +24,16 @@ function recordView({ source, mapped, error }) {
   return h("div.record", sample(title, source.record ?? source.row), icon("arrow"), h("div.stack.tight", outcome));
 }
 
+/** @type {(preview: {records: Previewed[]}) => Child} */
+function recordsView({ records }) {
+  if (!records.length) return empty("file", "No records yet", "The source has nothing to show.");
+  const isDry = records.every(({ mapped, error }) => !mapped.length && !error);
+  return [
+    isDry && notice("warn", "None of these records reaches a target", "Check the rules' conditions."),
+    records.map(recordView),
+  ];
+}
+
 /**
  * It follows the edits that are made within `editors`.
  * @type {(draft: import("./draft.js").Draft, editors: HTMLElement, signal: AbortSignal) => HTMLElement}
@@ -38,9 +48,7 @@ export function previewCard(draft, editors, signal) {
     const body = { ...draft.submission, table: table || undefined, limit: 4 };
     return request("POST", "/drafts/preview", { body, exact: true });
   };
-  const view = live(signal, 0, load, ({ records }) =>
-    records.length ? records.map(recordView) : empty("file", "No records yet", "The source has nothing to show."),
-  );
+  const view = live(signal, 0, load, recordsView);
   const follow = () => {
     clearTimeout(timer);
     timer = setTimeout(() => shown === JSON.stringify(draft.submission) || view.refresh(), 700);
