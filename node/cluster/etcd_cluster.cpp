@@ -158,9 +158,7 @@ class EtcdCluster final : public Cluster {
 
   [[nodiscard]] bool watches(const std::string& job) const override {
     const View view = mirror_.view();
-    const Member* holder = view->holder(view->unit_for(job, {}));
-    const Member* watcher = holder == nullptr ? view->director() : holder;
-    return watcher != nullptr && watcher->id == node_->id;
+    return participant_->watches(*view, view->unit_for(job, {}));
   }
 
   [[nodiscard]] Json nodes() const override {
@@ -173,6 +171,9 @@ class EtcdCluster final : public Cluster {
                [this](const HttpRequest&) { return json_response(load_reports_of(node_->id, *host_)); });
     router.add("POST", std::string(ReachWatch::route),
                [this](const HttpRequest& request) { return participant_->reach().answer(request); });
+    router.add("GET", std::string(Hearsay::route), [this](const HttpRequest& request) {
+      return json_response(Hearsay::tell(*mirror_.view(), request.parameter("node")));
+    });
     for (const char* method : {"POST", "DELETE"})
       router.add(method, "/api/v1/nodes/{id}/drain", [this](const HttpRequest& request) { return drain(request); });
   }

@@ -6,13 +6,14 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <utility>
 #include <ctime>
 #include <fstream>
 #include <span>
+#include <utility>
 
 #include "model/log.h"
 #include "model/text.h"
+#include "node/cluster/alarm_clock.h"
 #include "node/cluster/mirror.h"
 #include "node/cluster/trouble_note.h"
 #include "node/node_file.h"
@@ -54,6 +55,10 @@ std::optional<Failure> objection_of(const Member& other, const Member& self, boo
     if (other.instance == self.instance || (is_first && other.seat == self.seat)) return std::nullopt;
     return Failure(Fault::usage, fmt::format("another node has the id '{}', at {}", self.id, other.url),
                    "give this node another id, or stop that one");
+  }
+  if (other.url == self.url) {
+    return Failure(Fault::usage, fmt::format("the node {} has the address {} too", other.id, self.url),
+                   "set advertise to where the other nodes reach this one");
   }
   if (other.token_check == self.token_check) return std::nullopt;
   return Failure(Fault::usage, fmt::format("the node {} at {} has another token than this one", other.id, other.url),
@@ -111,8 +116,12 @@ void Membership::announce(const Member& self, const ClusterView& view) {
   if (lease == 0 || (shown != nullptr && *shown == self)) return;
   if (client_->transact({{etcd::leased_to(key_, lease)}, {etcd::put(key_, self.encode(), lease)}}).succeeded) return;
   // Someone has erased the key.
-  client_->revoke(lease);
-  alarm_.ring();
+  lapse();
+}
+
+void Membership::lapse() {
+  const std::scoped_lock lock(mutex_);
+  lease_ = 0;
 }
 
 void Membership::resign() {
@@ -150,6 +159,11 @@ std::optional<Failure> Membership::join(bool is_first) {
                         {etcd::put(key_, self.encode(), lease.id)}})
             .succeeded;
     if (!joined) continue;
+    {
+      const std::scoped_lock joining(mutex_);
+      lease_ = lease.id;
+      joined_at_ = asked_at;
+    }
     trust(lease, asked_at);
     if (former.lease != 0) client_->revoke(former.lease);
     on_join_();
@@ -160,7 +174,8 @@ std::optional<Failure> Membership::join(bool is_first) {
 void Membership::keep(const std::stop_token& stop) {
   const auto period = std::chrono::milliseconds(length_) / 5;
   TroubleNote trouble;
-  for (auto pause = period; alarm_.sleep(pause, stop);) {
+  AlarmClock alarm;
+  for (auto pause = period; alarm.sleep(pause, stop);) {
     pause = period;
     try {
       std::unique_lock lock(mutex_);
@@ -174,8 +189,13 @@ void Membership::keep(const std::stop_token& stop) {
         log_info("this node has joined the cluster again");
       }
     } catch (const std::exception&) {
-      // The mirror logs it.
-      pause = 200ms;
+      const Failure failure = Failure::current();
+      // The mirror logs an outage.
+      if (failure.fault() == Fault::transient) {
+        pause = 200ms;
+      } else {
+        trouble.failed("this node cannot join again", failure);
+      }
     }
   }
 }
@@ -188,14 +208,13 @@ bool Membership::renew(int64_t lease) {
     return true;
   }
   log_warning("this node's lease has run out, so others may have taken its jobs");
-  const std::scoped_lock lock(mutex_);
-  lease_ = 0;
+  lapse();
   return false;
 }
 
 void Membership::trust(const etcd::Lease& lease, std::chrono::nanoseconds asked_at) {
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(lease_, lease.id) != lease.id) joined_at_ = asked_at;
+
   // A tenth is left for clocks that run at different speeds.
   sure_until_ = asked_at + lease.seconds * 900ms;
 }

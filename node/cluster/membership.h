@@ -9,7 +9,6 @@
 #include <thread>
 
 #include "model/failure.h"
-#include "node/cluster/alarm_clock.h"
 #include "node/cluster/cluster_keys.h"
 #include "node/cluster/cluster_view.h"
 #include "node/cluster/etcd/client.h"
@@ -35,6 +34,8 @@ class Membership {
   [[nodiscard]] std::chrono::nanoseconds standing() const;
   /// Has etcd say `self` of this node, unless the view shows that it does.
   void announce(const Member& self, const ClusterView& view);
+  /// Lets the lease run out, and tries to join again. For a node that etcd no longer lets do its work.
+  void lapse();
   /// Gives the lease up, and with it all units.
   void resign();
 
@@ -60,7 +61,7 @@ class Membership {
   int64_t lease_ = 0;
   std::chrono::nanoseconds sure_until_{};
   std::chrono::nanoseconds joined_at_{};
-  AlarmClock alarm_;
+
   std::jthread thread_;
 };
 

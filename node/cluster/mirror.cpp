@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "model/log.h"
 #include "node/cluster/alarm_clock.h"
@@ -91,10 +91,13 @@ void ClusterMirror::follow(const std::stop_token& stop, int64_t revision) {
     try {
       // It can wait long, since a dead connection fails the next renewal of the lease, and so ends.
       if (revision == 0) revision = read_all(20);
+      refused_ = false;
       if (trouble.passed()) log_info("etcd is back");
       client_->watch(keys_.prefix, std::exchange(revision, 0) + 1, stop, on_events);
     } catch (const std::exception&) {
-      if (!stop.stop_requested()) trouble.failed("running jobs go on, but none can be changed", Failure::current());
+      const Failure failure = Failure::current();
+      refused_ = failure.fault() != Fault::transient;
+      if (!stop.stop_requested()) trouble.failed("running jobs go on, but none can be changed", failure);
     }
   } while (pause.sleep(200ms, stop));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <functional>
@@ -31,6 +32,9 @@ class ClusterMirror {
   /// The first view that satisfies `wanted`, or else the one at the end of `patience`.
   View wait_for(const std::function<bool(const ClusterView&)>& wanted, std::chrono::milliseconds patience) const;
 
+  /// etcd answers, but no longer lets the view be kept.
+  [[nodiscard]] bool is_refused() const { return refused_; }
+
  private:
   /// Returns the revision.
   int64_t read_all(int slowness);
@@ -48,6 +52,7 @@ class ClusterMirror {
   ClusterView current_;
   /// A copy of `current_`, made when it is first asked for.
   mutable View snapshot_;
+  std::atomic<bool> refused_ = false;
   std::jthread thread_;
 };
 

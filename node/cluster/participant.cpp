@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto survey_period = 5s;
+constexpr size_t seconds_between_surveys = 5;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ Participant::Participant(Setting setting)
                   [this] { setting_.alarm->ring(); }) {}
 
 void Participant::begin() {
-  surveyor_ = std::jthread([this](const std::stop_token& stop) { survey_loads(stop); });
+  asker_ = std::jthread([this](const std::stop_token& stop) { ask_around(stop); });
   actor_ = std::jthread([this](const std::stop_token& stop) {
     TroubleNote trouble;
     do {
@@ -43,7 +43,7 @@ void Participant::begin() {
 }
 
 bool Participant::leave() {
-  surveyor_.request_stop();
+  asker_.request_stop();
   reach_.stop();
   actor_ = {};
   setting_.host->release_all(UnitKeeper::handover_patience);
@@ -64,6 +64,11 @@ bool Participant::is_ours(const UnitName& unit) const {
 void Participant::note_released(const UnitName& unit) {
   keeper_.note_released(unit);
   setting_.alarm->ring();
+}
+
+bool Participant::watches(const ClusterView& view, const UnitName& unit) const {
+  if (view.holder(unit) != nullptr) return keeper_.lease_of(unit) != 0 && view.holder(unit)->id == setting_.self.id;
+  return directs(view) && membership_.sure_lease() != 0;
 }
 
 void Participant::catch_up(int64_t revision) const {
@@ -115,11 +120,14 @@ void Participant::act() {
   const ClusterMirror::View view = setting_.mirror->view();
   const Member self = describe(*view);
   KeyWriter writer(setting_.keys, self.id, membership_.sure_lease());
-  keeper_.follow(*view, writer);
   std::unique_lock lock(mutex_);
+  const std::optional<Placement::Survey> survey = std::exchange(survey_, std::nullopt);
+  const Hearsay hearsay = std::exchange(hearsay_, {});
+  lock.unlock();
+  keeper_.follow(*view, hearsay, writer);
+  lock.lock();
   acted_on_ = view->revision;
   acted_.notify_all();
-  const std::optional<Placement::Survey> survey = std::exchange(survey_, std::nullopt);
   lock.unlock();
 
   setting_.peers->tend(*view);
@@ -128,21 +136,48 @@ void Participant::act() {
   if (directs(*view)) {
     director_.direct(*view, survey, membership_.standing() < std::chrono::seconds(self.lease_seconds), writer);
   }
-  membership_.announce(self, *view);
-  writer.send(*setting_.client);
+  write(self, *view, writer);
 }
 
-void Participant::survey_loads(const std::stop_token& stop) {
-  for (AlarmClock pause; pause.sleep(survey_period, stop);) {
-    if (!directs(*setting_.mirror->view())) continue;
-    try {
-      Placement::Survey survey = setting_.survey();
-      const std::scoped_lock lock(mutex_);
-      survey_ = std::move(survey);
-      setting_.alarm->ring();
-    } catch (const std::exception&) {
-      log_warning("the nodes' loads cannot be compared: " + Failure::current().cause());
+void Participant::write(const Member& self, const ClusterView& view, const KeyWriter& writer) {
+  // etcd renews a lease without a login. A member that cannot work must not stay one, least of all the director.
+  if (setting_.mirror->is_refused()) membership_.lapse();
+  try {
+    membership_.announce(self, view);
+    writer.send(*setting_.client);
+  } catch (const Failure& failure) {
+    if (failure.fault() != Fault::transient) membership_.lapse();
+    throw;
+  }
+}
+
+void Participant::ask_around(const std::stop_token& stop) {
+  AlarmClock pause;
+  for (size_t seconds = 1; pause.sleep(1s, stop); ++seconds) {
+    const ClusterMirror::View view = setting_.mirror->view();
+    if (membership_.sure_lease() != 0) {
+      if (seconds % seconds_between_surveys == 0 && directs(*view)) survey_loads();
+      continue;
     }
+    Placement::Nodes others = view->nodes();
+    std::erase(others, view->member(setting_.self.id));
+    if (others.empty()) continue;
+    if (auto heard = Hearsay::ask(*setting_.peers, *others[seconds % others.size()], setting_.self.id)) {
+      const std::scoped_lock lock(mutex_);
+      hearsay_ = std::move(*heard);
+      setting_.alarm->ring();
+    }
+  }
+}
+
+void Participant::survey_loads() {
+  try {
+    Placement::Survey survey = setting_.survey();
+    const std::scoped_lock lock(mutex_);
+    survey_ = std::move(survey);
+    setting_.alarm->ring();
+  } catch (const std::exception&) {
+    log_warning("the nodes' loads cannot be compared: " + Failure::current().cause());
   }
 }
 

@@ -49,6 +49,8 @@ class Participant {
   [[nodiscard]] bool is_ours(const UnitName& unit) const;
   void note_released(const UnitName& unit);
 
+  /// Whether the alerts and comparisons of the unit's job are this node's. Those of one on no node are the director's.
+  [[nodiscard]] bool watches(const ClusterView& view, const UnitName& unit) const;
   /// Waits briefly until it has acted on that revision of etcd.
   void catch_up(int64_t revision) const;
   /// Returns once the units that another node can take have left, or after some seconds. Throws if etcd is away.
@@ -60,7 +62,9 @@ class Participant {
   [[nodiscard]] bool directs(const ClusterView& view) const;
   [[nodiscard]] bool has_units_to_give(const ClusterView& view) const;
   void act();
-  void survey_loads(const std::stop_token& stop);
+  void write(const Member& self, const ClusterView& view, const KeyWriter& writer);
+  void ask_around(const std::stop_token& stop);
+  void survey_loads();
   void erase_own_placements();
 
   Setting setting_;
@@ -75,7 +79,8 @@ class Participant {
   mutable std::condition_variable acted_;
   int64_t acted_on_ = 0;
   std::optional<Placement::Survey> survey_;
-  std::jthread surveyor_;
+  Hearsay hearsay_;
+  std::jthread asker_;
   std::jthread actor_;
 };
 

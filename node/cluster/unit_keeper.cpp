@@ -7,11 +7,13 @@
 
 namespace millrace {
 
-void UnitKeeper::follow(const ClusterView& view, KeyWriter& writer) {
-  // Cut off from etcd, only the sinks can tell that a unit has moved.
+void UnitKeeper::follow(const ClusterView& view, const Hearsay& hearsay, KeyWriter& writer) {
+  // Cut off from etcd, only the sinks and the other nodes can tell that a unit should not run here.
+  const bool has_hearsay = writer.lease() == 0 && hearsay.revision > view.revision;
   const std::set<UnitName> displaced = writer.lease() == 0 ? displaced_units() : std::set<UnitName>();
   for (auto each = holdings_.begin(); each != holdings_.end();) {
-    const bool stays = belongs_here(view, each->first) && !displaced.contains(each->first);
+    const bool stays = belongs_here(view, each->first) && !displaced.contains(each->first) &&
+                       (!has_hearsay || hearsay.units.contains(each->first));
     if (!stays) release(each->first, each->second);
     each = stays ? std::next(each) : holdings_.erase(each);
   }
@@ -26,8 +28,9 @@ void UnitKeeper::follow(const ClusterView& view, KeyWriter& writer) {
     if (record == nullptr) continue;
     if (!is_for_host(view, unit)) {
       release(unit, holding);
-    } else if (std::exchange(holding.revision, record->revision) != record->revision) {
+    } else if (holding.revision != record->revision) {
       host_->place(*record, unit.part);
+      holding.revision = record->revision;
     }
   }
   remove_folders_of_deleted(view);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "node/cluster/cluster_view.h"
+#include "node/cluster/hearsay.h"
 #include "node/cluster/job_resolver.h"
 #include "node/cluster/key_writer.h"
 #include "node/jobs/job_host.h"
@@ -26,8 +27,8 @@ class UnitKeeper {
   UnitKeeper(JobHost& host, const JobResolver& resolver, std::string node, std::string instance)
       : host_(&host), resolver_(&resolver), node_(std::move(node)), instance_(std::move(instance)) {}
 
-  /// From one thread.
-  void follow(const ClusterView& view, KeyWriter& writer);
+  /// From one thread. `hearsay` counts only while it is newer than the view.
+  void follow(const ClusterView& view, const Hearsay& hearsay, KeyWriter& writer);
 
   // From any thread.
   /// The lease under which this node has claimed the unit; 0 if it has not.
