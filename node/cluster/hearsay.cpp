@@ -8,7 +8,9 @@ Json Hearsay::tell(const ClusterView& view, const std::string& node) {
   Json units = Json::array();
   for (const auto& [unit, place] : view.placed) {
     const JobRecord* record = view.job(unit.job);
-    if (place.node != node || record == nullptr || record->wish != JobWish::run) continue;
+    const Member* holder = view.holder(unit);
+    if ((holder == nullptr ? place.node : holder->id) != node) continue;
+    if (record == nullptr || record->wish != JobWish::run) continue;
     units.push_back({{"job", unit.job}, {"part", unit.part}});
   }
   return {{"revision", view.revision}, {"units", units}};

@@ -115,7 +115,11 @@ class Placement::Board {
   }
 };
 
-std::vector<Placement::Move> Placement::rescue(const Nodes& nodes, const std::vector<Unit>& units) const {
+std::vector<Placement::Move> Placement::rescue(const Nodes& nodes, const std::vector<Unit>& units) {
+  std::erase_if(welcomed_, [&](const std::string& instance) {
+    return std::ranges::none_of(nodes,
+                                [&](const Member* node) { return node->instance == instance && !node->draining; });
+  });
   Board board(nodes);
   std::vector<Board::Piece> homeless;
   for (const Unit& unit : units) {
@@ -141,14 +145,12 @@ std::vector<Placement::Move> Placement::balance(const Nodes& nodes, const std::v
                                                 const Survey& survey, Time now) {
   take_in(units, survey);
   Nodes ready;
-  std::set<std::string> welcomed;
+  bool has_newcomer = false;
   for (const Member* member : nodes) {
-    if (member->draining) continue;
-    if (survey.nodes.contains(member->id)) ready.push_back(member);
-    if (survey.nodes.contains(member->id) || welcomed_.contains(member->instance)) welcomed.insert(member->instance);
+    if (member->draining || !survey.nodes.contains(member->id)) continue;
+    ready.push_back(member);
+    if (welcomed_.insert(member->instance).second) has_newcomer = true;
   }
-  const bool has_newcomer = !std::ranges::includes(welcomed_, welcomed);
-  welcomed_ = std::move(welcomed);
 
   Board board(ready);
   for (const Unit& unit : units) {

@@ -47,7 +47,7 @@ class Placement {
   static constexpr std::chrono::minutes rest{10};
 
   /// Moves the units that cannot stay where they are. One that no node can take is left as it is.
-  [[nodiscard]] std::vector<Move> rescue(const Nodes& nodes, const std::vector<Unit>& units) const;
+  [[nodiscard]] std::vector<Move> rescue(const Nodes& nodes, const std::vector<Unit>& units);
   /// Takes in the survey, and moves units from the busiest nodes to the idlest if that is worth it. Call it at a
   /// steady rate.
   std::vector<Move> balance(const Nodes& nodes, const std::vector<Unit>& units, const Survey& survey, Time now);
@@ -64,7 +64,7 @@ class Placement {
   void take_in(const std::vector<Unit>& units, const Survey& survey);
 
   std::map<UnitName, History> history_;
-  /// The instances that have been offered their share.
+  /// The instances that have been offered their share, and have not left or been drained since.
   std::set<std::string> welcomed_;
   int uneven_ = 0;
 };

@@ -28,6 +28,13 @@ SECRETS = {"SOURCE_PASSWORD": Mysql.password, "TARGET_PASSWORD": APPLY_PASSWORD}
 _prefixes = itertools.count(1)
 
 
+def succeeds(node: Node, method: str, path: str) -> bool:
+    """For a call that may be refused for now."""
+    status = node.request(method, "/api/v1" + path, None, node.authorization)[0].status
+    assert status in (200, 503)
+    return status == 200
+
+
 class Cluster:
     """Nodes named by the letters of `ids`, under a prefix of their own, each with SECRETS among its variables.
 
