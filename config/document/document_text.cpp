@@ -166,6 +166,7 @@ class Printer {
              (needs_no_quotes(set) ? set.text : value_text(set.text, takes_columns(set) ? *is_column_ : ColumnNames()));
     }
     std::vector<std::string> parts;
+    parts.reserve(set.items.size() + set.blocks.size());
     for (const std::string& item : set.items) parts.push_back(value_text(item));
     for (const DocumentBlock& inner : set.blocks) {
       parts.push_back(object(inner.options, fields(inner.options, indent + 4), indent + 2, 0));

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "connectors/browse/server_block.h"
+#include "connectors/server_block.h"
 #include "node/definitions/custody.h"
 #include "node/store/record_format.h"
 

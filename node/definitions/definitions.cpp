@@ -213,11 +213,6 @@ bool Definitions::same_but_for_limits(const JobDefinition& left, const JobDefini
   }
 }
 
-void Definitions::require_fit_for_a_cluster(const JobDefinition& definition) {
-  const JobOrigin origin{.name = definition.name + ".conf"};
-  Custody::refuse_kept_secrets(parse_stored(definition.text, origin).blocks(), origin);
-}
-
 const DataSources& Definitions::data_sources() const {
   return parts_->sources;
 }

@@ -31,14 +31,12 @@ class Definitions {
   /// `submission` has `text` and `file_name`, or `document`. In a cluster, references need not resolve on this node.
   /// A submission that changes nothing gives the stored definition, byte for byte.
   [[nodiscard]] JobDefinition accept(const Json& submission, const Lookup& stored) const;
-  /// Throws if this node cannot resolve a variable or a file of it.
+  /// Throws if this node cannot resolve a variable or a file of it, or is in a cluster and it has a secret.
   [[nodiscard]] JobFile load(const JobDefinition& definition) const;
   /// `env`, `source`, `transforms` and `sinks`, under the options' declared names. It holds no secret.
   [[nodiscard]] Json document(const JobDefinition& definition) const;
   /// Whether they are the same, secrets too, but for `read_limit.*`.
   [[nodiscard]] bool same_but_for_limits(const JobDefinition& left, const JobDefinition& right) const;
-  /// For a lone node's job that is to move into a cluster. Throws, with the remedy, if it has a literal secret.
-  static void require_fit_for_a_cluster(const JobDefinition& definition);
 
   /// The server of a document's block, which need have no other options. `side` is "source" or "sink". It may keep
   /// the secrets of `job`.

@@ -75,7 +75,7 @@ void require_object(const Json& value, std::string_view what, std::vector<std::s
   }
 }
 
-const std::string& checked(const std::string& text, LineNumber line) {
+std::string checked(std::string text, LineNumber line) {
   if (has_deferred(text)) reject(line, "text cannot hold the character zero", "remove it");
   return text;
 }

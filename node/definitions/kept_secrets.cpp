@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "config/hocon/deferred.h"
 #include "node/definitions/secrets.h"
@@ -36,8 +37,8 @@ void prefer(Blocks& blocks, const Test& test) {
 
 class Restorer {
  public:
-  Restorer(const DocumentBlock& block, const SecretHolders& holders, const JobOrigin& origin)
-      : block_(block), holders_(&holders), origin_(&origin) {}
+  Restorer(DocumentBlock block, const SecretHolders& holders, const JobOrigin& origin)
+      : block_(std::move(block)), holders_(&holders), origin_(&origin) {}
 
   std::string secret_for(const DocumentOption& set) {
     const auto secret_in = [&](const DocumentBlock* holder) {

@@ -22,7 +22,8 @@ bool walk(const fs::path& path, fs::path& here, int& links) {
     const fs::path target = fs::read_symlink(here, no_link);
     if (no_link) continue;
     here = here.parent_path();
-    if (++links > most_links || !walk(target, here, links)) return false;
+    ++links;
+    if (links > most_links || !walk(target, here, links)) return false;
   }
   return true;
 }

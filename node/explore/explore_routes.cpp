@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "config/words.h"
-#include "connectors/browse/preview.h"
 #include "connectors/job.h"
+#include "connectors/preview.h"
 #include "model/text.h"
 #include "node/definitions/data_sources.h"
 #include "node/explore/option_catalog.h"

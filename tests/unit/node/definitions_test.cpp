@@ -83,7 +83,7 @@ TEST_F(DefinitionsTest, EveryExampleAppliesAgainUnchanged) {
 }
 
 TEST_F(DefinitionsTest, AnyTextStaysThatText) {
-  const std::vector<std::string> pieces = {"$", "{", "}", "${", "\"", "\"\"\"", "\\", "\n", "\r",         "\t",
+  const std::vector<std::string> pieces = {"$", "{", "}", "${", "\"", R"(""")", "\\", "\n", "\r",         "\t",
                                            " ", "é", "#", "//", ":",  "null",   "?",  "\1", "table_name", "JOB_X"};
   std::mt19937 random(1);
   for (int round = 0; round < 300; ++round) {

@@ -59,13 +59,14 @@ TEST_F(SecretsTest, AreSealedWhereverTheyHide) {
       EXPECT_EQ(apply(text, {"given=hunter2"}), job);
       EXPECT_EQ(apply(job.text), job);
       EXPECT_EQ(send({{"document", document}}), job);
-      EXPECT_THAT(refusal_of([&] { Definitions::require_fit_for_a_cluster(job); }), HasSubstr("a cluster stores none"));
     }
   }
 }
 
 TEST_F(SecretsTest, AClusterTakesOnlyReferencesAndNeedNotResolveThem) {
+  const JobDefinition sealed = apply(mysql_job("password = hunter2"));
   start("", true);
+  EXPECT_THAT(refusal_of([&] { password_of(sealed); }), HasSubstr("'password' has a literal secret, and a cluster"));
   for (const std::string& text : hiding_places("\"hunter2\"")) {
     EXPECT_THAT(refusal(text), AllOf(StartsWith("shop.conf:"), HasSubstr("write ${NAME}"), Not(HasSubstr("hunter2"))));
   }

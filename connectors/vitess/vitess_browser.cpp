@@ -4,8 +4,8 @@
 
 #include "codecs/result/result_plan.h"
 #include "codecs/text/sql_text.h"
-#include "connectors/browse/browsers.h"
-#include "connectors/browse/deadline.h"
+#include "connectors/browsers.h"
+#include "connectors/deadline.h"
 #include "connectors/job.h"
 #include "connectors/vitess/client/keyspace.h"
 #include "connectors/vitess/options/vitess_options.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/browse/source_sample.h"
+#include "connectors/source_sample.h"
 
 namespace millrace {
 

@@ -1,4 +1,4 @@
-#include "connectors/browse/deadline.h"
+#include "connectors/deadline.h"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
-#include "connectors/browse/server_block.h"
+#include "connectors/server_block.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "codecs/ddl/definition.h"
-#include "connectors/browse/browsers.h"
+#include "connectors/browsers.h"
 #include "connectors/kafka/kafka_sink.h"
 #include "connectors/vitess/vitess_source.h"
 

@@ -5,8 +5,8 @@
 
 #include "codecs/ddl/names.h"
 #include "codecs/result/result_plan.h"
-#include "connectors/browse/browsers.h"
-#include "connectors/browse/deadline.h"
+#include "connectors/browsers.h"
+#include "connectors/deadline.h"
 #include "connectors/job.h"
 #include "connectors/mysql/copy/copy_session.h"
 #include "connectors/mysql/mysql_source.h"

@@ -1,4 +1,4 @@
-#include "connectors/browse/preview.h"
+#include "connectors/preview.h"
 
 #include <fmt/core.h>
 
@@ -84,7 +84,7 @@ class Previewer {
     return hider == lanes_.end() || hider->transformer.conceal(change, owner) ? row_of(change) : "";
   }
 
-  void add_mapped(Lane& lane, const Change& change, std::vector<MappedChange>& mapped) {
+  static void add_mapped(Lane& lane, const Change& change, std::vector<MappedChange>& mapped) {
     Batch trial;
     trial.decoded.changes = {change};
     lane.transformer.apply(trial.decoded);

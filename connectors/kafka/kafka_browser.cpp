@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "connectors/browse/browsers.h"
-#include "connectors/browse/deadline.h"
+#include "connectors/browsers.h"
+#include "connectors/deadline.h"
 #include "connectors/job.h"
 #include "connectors/kafka/source/sample.h"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "connectors/browse/server_block.h"
-#include "connectors/browse/source_sample.h"
+#include "connectors/server_block.h"
+#include "connectors/source_sample.h"
 
 namespace millrace {
 

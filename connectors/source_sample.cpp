@@ -1,9 +1,9 @@
-#include "connectors/browse/source_sample.h"
+#include "connectors/source_sample.h"
 
 #include <algorithm>
 
 #include "codecs/result/result_plan.h"
-#include "connectors/browse/browsers.h"
+#include "connectors/browsers.h"
 #include "connectors/job.h"
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/vitess/vitess_source.h"
