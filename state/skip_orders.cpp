@@ -17,10 +17,9 @@ namespace {
 
 constexpr std::string_view stop_name = "stop.json";
 constexpr std::string_view in_view_suffix = ".skips";
-constexpr std::string_view order_prefix = "skip/";
 
 std::string key_of(const std::string& fingerprint) {
-  return std::string(order_prefix) + fingerprint;
+  return std::string(skip_order_prefix) + fingerprint;
 }
 
 /// Equal rows of one transaction have one fingerprint, so an entry counts its orders.
@@ -90,7 +89,7 @@ void order_skip(const std::string& fingerprint, Mark& mark) {
 
 void cancel_skips(const std::filesystem::path& folder, Mark& mark) {
   forget_stop(folder);
-  take_entries(mark.entries, order_prefix);
+  take_entries(mark.entries, skip_order_prefix);
 }
 
 void keep_in_view(const std::filesystem::path& folder, const Stop& stop, const Marks& stored) {
@@ -113,7 +112,7 @@ std::vector<std::string> letters_ahead_of(const std::filesystem::path& folder, c
   return letters;
 }
 
-SkipOrders::SkipOrders(Entries& entries) : orders_(take_entries(entries, order_prefix)) {}
+SkipOrders::SkipOrders(Entries& entries) : orders_(take_entries(entries, skip_order_prefix)) {}
 
 EntryChanges SkipOrders::use(const DeadLetter& letter) {
   if (orders_.empty()) return {};

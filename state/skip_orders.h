@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/dead_letter.h"
@@ -14,6 +15,9 @@
 // change become a dead letter, and only one with its fingerprint. Calls throw Failure.
 
 namespace millrace {
+
+/// Starts the key of each order.
+inline constexpr std::string_view skip_order_prefix = "skip/";
 
 /// What a job has stopped on.
 struct Stop {

@@ -10,7 +10,6 @@
 #include "state/letter_pieces.h"
 
 namespace millrace {
-namespace {
 
 TopicShape letters_topic_shape(int32_t replication_factor) {
   return {.partitions = 1,
@@ -20,8 +19,6 @@ TopicShape letters_topic_shape(int32_t replication_factor) {
                      {"retention.bytes", "-1"},
                      {"max.message.bytes", "4000000"}}};
 }
-
-}  // namespace
 
 std::string letters_topic(const KafkaSinkConfig& config, const std::string& job) {
   return legal_topic(letters_topic_prefix(config.marks_topic) + job);

@@ -20,6 +20,8 @@ inline std::string letters_topic_prefix(const std::string& marks_topic) {
 
 std::string letters_topic(const KafkaSinkConfig& config, const std::string& job);
 
+TopicShape letters_topic_shape(int32_t replication_factor);
+
 /// Adds a lane's letters to the producer's open transaction. All arguments must outlive it.
 class LetterSender {
  public:

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "connectors/kafka/letters_topic.h"
 #include "connectors/kafka/marks_topic.h"
 #include "connectors/kafka/record_sender.h"
 
@@ -40,6 +41,7 @@ class SinkCheck {
     if (!report_.attempt("Kafka connection", [&] { return connect(); })) return;
     report_.attempt("Kafka topics", [&] { return check_topics(); });
     report_.attempt("Kafka mark", [&] { return check_mark(); });
+    if (config_.expects_letters) report_.attempt("Kafka dead letters", [&] { return check_letters(); });
   }
 
  private:
@@ -113,6 +115,16 @@ class SinkCheck {
                     "set its cleanup.policy to compact");
     }
     return (mark.head.position.empty() ? "none yet in " : "found in ") + config_.marks_topic;
+  }
+
+  std::string check_letters() {
+    const std::string name = letters_topic(config_, request_.job);
+    const TopicDescription topic = describe_topics(reader_->client(), {&name, 1}).front();
+    require_writable(reader_->client(), name, topic);
+    if (topic.partitions == 0) {
+      rehearse_creation(reader_->client(), {&name, 1}, letters_topic_shape(config_.shape.replication_factor));
+    }
+    return "they go to the topic " + name;
   }
 
   const KafkaSinkConfig& config_;

@@ -169,7 +169,8 @@ KafkaSinkConfig read_kafka_sink(const Settings& settings, const JobFile& job) {
                          .marks_topic = settings.text("marks_topic"),
                          .transactional = settings.text("semantics") == "EXACTLY_ONCE",
                          .stamps_records = settings.boolean("whole_transactions"),
-                         .transaction_prefix = settings.text("transaction_prefix")};
+                         .transaction_prefix = settings.text("transaction_prefix"),
+                         .expects_letters = settings.has("on_error") && settings.text("on_error") == "dead_letter"};
   config.shape = read_shape(settings, config.rules);
   if (!is_legal_topic(config.marks_topic) || config.marks_topic == config.rules.topic) {
     settings.reject("marks_topic", "marks_topic is not a legal topic name of its own",

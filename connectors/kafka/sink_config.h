@@ -22,6 +22,8 @@ struct KafkaSinkConfig {
   bool transactional = true;
   bool stamps_records = true;
   std::string transaction_prefix;
+  /// `on_error` is `dead_letter`.
+  bool expects_letters = false;
 };
 
 std::vector<Option> kafka_sink_options();

@@ -4,6 +4,7 @@
 #include "connectors/spread/spread_lane.h"
 #include "connectors/spread/turns.h"
 #include "state/mark_format.h"
+#include "state/skip_orders.h"
 
 namespace millrace {
 namespace {
@@ -36,6 +37,7 @@ class PartReader final : public SourceReader {
     if (std::ranges::any_of(batch.runs, is_statement, &Run::operation)) {
       throw Failure(Fault::blocked, "a statement comes next");
     }
+    if (batch.progress.copy) throw Failure(Fault::blocked, "a table is to be copied");
   }
 
  private:
@@ -98,6 +100,7 @@ class PartLane final : public SpreadLane {
     Mark mark = writer->resume_mark();
     if (!division->has_made(mark)) {
       take_entries(whole.entries, spread_prefix);
+      take_entries(whole.entries, skip_order_prefix);
       Mark fresh = source().cut(whole, part_);
       fresh.head.epoch = std::max<uint64_t>(mark.head.epoch, 1);
       fresh.head.next_ordinal = std::max(whole.head.next_ordinal, mark.head.next_ordinal);

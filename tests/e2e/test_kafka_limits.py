@@ -87,6 +87,8 @@ def test_records_that_only_the_broker_refuses_become_dead_letters(db, guarded, m
     allow(guarded, ResourceType.TRANSACTIONAL_ID, f"{db.name}-tx", AclOperation.WRITE)
     plugin, options = restricted_sink(guarded, db.name)
     job = make_job(db.source(), (plugin, options | {"on_error": "dead_letter"}))
+    assert f"cannot create the topic {db.name}-marks-letters-{job.name}" in job.run(status=3).stderr
+    guarded.create_topic(f"{db.name}-marks-letters-{job.name}")
     job.run()
     db.insert("t", ((n, os.urandom(70_000 if n % 2 else 60)) for n in range(1, 7)))
     job.run()
