@@ -69,11 +69,12 @@ Mark joined(const Divisible& source, Mark whole, const std::function<Mark(const 
   if (!division) return whole;
   std::vector<Mark> marks = read_all(division->parts, read, threads);
   Entries own = take_entries(whole.entries, spread_prefix);
+  const Interleaving ordinals{.first = whole.head.next_ordinal, .parts = marks.size()};
   std::map<std::string, Mark> begun;
   for (size_t i = 0; i < marks.size(); ++i) {
     if (!division->has_made(marks[i])) continue;
     for (auto& [name, value] : take_entries(marks[i].entries, spread_prefix)) own[name] = std::move(value);
-    whole.head.next_ordinal = std::max(whole.head.next_ordinal, marks[i].head.next_ordinal);
+    whole.head.next_ordinal = std::max(whole.head.next_ordinal, ordinals.of(marks[i].head.next_ordinal));
     begun.emplace(division->parts[i], std::move(marks[i]));
   }
   source.join(whole, begun);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -34,6 +35,16 @@ struct Division {
 
   /// Whether a part's mark belongs to it.
   [[nodiscard]] bool has_made(const Mark& part) const;
+};
+
+/// Parts count their changes on from the whole lane's ordinal. Records get ordinals that no other part gives, and that
+/// the whole lane can go on after.
+struct Interleaving {
+  uint64_t first = 0;
+  uint64_t parts = 1;
+  uint64_t index = 0;
+
+  [[nodiscard]] uint64_t of(uint64_t own_ordinal) const { return first + ((own_ordinal - first) * parts) + index; }
 };
 
 std::string part_lane(const std::string& whole_lane, const std::string& part);

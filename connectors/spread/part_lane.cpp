@@ -9,6 +9,27 @@
 namespace millrace {
 namespace {
 
+/// The blamed ordinal is an interleaved one, and a part sets nothing aside anyway.
+[[noreturn]] void throw_without_blame(const Failure& failure) {
+  throw Failure(failure.fault(), failure.cause(), failure.remedy());
+}
+
+class PartMapper final : public Mapper {
+ public:
+  PartMapper(std::unique_ptr<Mapper> plain, Interleaving ordinals) : plain_(std::move(plain)), ordinals_(ordinals) {}
+
+  void map(Batch& batch) override try {
+    for (Change& change : batch.decoded.changes) change.ordinal = ordinals_.of(change.ordinal);
+    plain_->map(batch);
+  } catch (const Failure& failure) {
+    throw_without_blame(failure);
+  }
+
+ private:
+  std::unique_ptr<Mapper> plain_;
+  Interleaving ordinals_;
+};
+
 class PartWriter final : public TurnWriter {
  public:
   using TurnWriter::TurnWriter;
@@ -50,8 +71,9 @@ class PartLane final : public SpreadLane {
       : SpreadLane(std::move(plain), source, std::move(whole_lane)), part_(std::move(part)) {}
 
   [[nodiscard]] std::unique_ptr<Mapper> make_mapper() const override {
-    if (source().repeats_statements()) return plain().make_mapper();
-    return noting_newest_rows(plain().make_mapper(), part_);
+    auto mapper = std::make_unique<PartMapper>(plain().make_mapper(), ordinals_);
+    if (source().repeats_statements()) return mapper;
+    return noting_newest_rows(std::move(mapper), part_);
   }
 
   [[nodiscard]] std::unique_ptr<SinkWriter> open(const SinkRequest& request) const override {
@@ -93,10 +115,13 @@ class PartLane final : public SpreadLane {
       return nullptr;
     }
     request.whole_lane = whole_lane();
+    request.reject = throw_without_blame;
     std::unique_ptr<SinkWriter> writer = plain().open(request);
     // The whole lane may have fenced this one just before, and read its mark.
     Mark whole = peek_whole(request);
     if (const auto now = division_in(whole); !now || now->id != division_) return nullptr;
+    const auto place = std::ranges::find(division->parts, part_) - division->parts.begin();
+    ordinals_ = {whole.head.next_ordinal, division->parts.size(), static_cast<uint64_t>(place)};
     Mark mark = writer->resume_mark();
     if (!division->has_made(mark)) {
       take_entries(whole.entries, spread_prefix);
@@ -121,12 +146,13 @@ class PartLane final : public SpreadLane {
     ++called.head.epoch;
     rewrite(*writer, writer->resume_mark(), called);
   } catch (const Failure& failure) {
-    // Another part has called at the same moment.
-    if (failure.fault() != Fault::displaced) throw;
+    // Another part may have called at the same moment. The next look at the mark tells.
+    if (failure.fault() != Fault::displaced && failure.fault() != Fault::transient) throw;
   }
 
   std::string part_;
-  // Only the lane's sink stage uses these.
+  // Only the lane's sink stage sets these.
+  mutable Interleaving ordinals_;
   mutable std::string division_;
   mutable bool running_ = false;
   mutable bool is_stuck_ = false;

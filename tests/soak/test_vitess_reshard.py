@@ -10,7 +10,9 @@ import pymysql
 import pytest
 
 from rig import local_file, wait_until
+from rig.cluster import TARGET_LOGIN
 from rig.mirror import jdbc
+from rig.spread import SPREAD, changes_in, wait_for_parts
 from rig.vitess import Vitess
 
 INITIAL = {"startup.mode": "initial"}
@@ -130,3 +132,26 @@ def test_online_ddl_reaches_a_target_once(make_vitess_job, target):
             "ddl"
         ]
         assert vitess.is_mirrored_in(target, "t")
+
+
+def test_a_spread_job_follows_a_split_and_a_merge(cluster, make_vitess_job, make_cluster, kafka, target):
+    job = make_vitess_job(cluster.source("t") | INITIAL, jdbc(target, **TARGET_LOGIN), kafka.sink(target.name), env=SPREAD)
+    nodes = make_cluster()
+    nodes["a"].apply(job, wait_for=None)
+    wait_for_parts(nodes, job.name, ["whole"])
+    wait_until(lambda: len(kafka.read(target.name)) == 5000, "the copy")
+    with writes(cluster):
+        split = reshard(cluster, "split", ["-80", "80-"])
+        wait_for_parts(nodes, job.name, ["-80", "80-"])["80-"].process.kill()
+        cluster.control(*split, "complete")
+        wait_for_parts(nodes, job.name, ["-80", "80-"])
+        reshard(cluster, "across", ["-40", "40-"])
+        wait_for_parts(nodes, job.name, ["-40", "40-"])
+    wait_until(lambda: cluster.is_mirrored_in(target, "t"), "an equal target")
+    for node in nodes.nodes.values():
+        node.process.kill()
+    job.sinks[0] = jdbc(target)
+    job.run()
+    changes = changes_in(kafka, target.name)
+    cluster.assert_history(changes, "t")
+    assert {change.get("shard") for change in changes} >= {"0", "-80", "80-", "-40", "40-"}

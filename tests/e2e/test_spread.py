@@ -1,0 +1,182 @@
+"""Jobs whose partitions or shards run on several nodes."""
+
+import time
+
+import pytest
+from confluent_kafka.admin import NewPartitions
+
+from rig import local_file, wait_until
+from rig.cluster import TARGET_LOGIN
+from rig.letters import letters
+from rig.messages import canal, canal_ddl, canal_inserts
+from rig.mirror import jdbc, wait_until_same
+from rig.spread import SPREAD, changes_in, wait_for_parts
+from rig.workload import fill, in_background
+
+
+@pytest.fixture
+def topic(kafka, target):
+    kafka.create_topic(target.name + "-in", 2)
+    return target.name + "-in"
+
+
+@pytest.fixture
+def make_spread(kafka, topic, make_job):
+    def make(*sinks, source=None):
+        options = kafka.source(topic, {"format": "canal_json", **(source or {})})
+        return make_job(options, *sinks, env=SPREAD, plugin="Kafka")
+
+    return make
+
+
+def partitions(topic, count=2):
+    return [f"{topic}-{index}" for index in range(count)]
+
+
+def ids(target):
+    return [id for (id,) in target.sql("SELECT id FROM t ORDER BY id")]
+
+
+def test_what_cannot_be_spread_is_refused(db, target, make_job, make_spread):
+    assert "has one log" in make_job(db.source(), jdbc(target), env=SPREAD).run(status=2).stderr
+    assert "on one node only" in make_spread(local_file()).run(status=2).stderr
+
+
+def test_a_target_whose_foreign_keys_cascade_stops_a_spread_job(kafka, topic, target, make_spread):
+    target.sql(
+        "CREATE TABLE t (id INT PRIMARY KEY, v TEXT);"
+        "CREATE TABLE child (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)"
+    )
+    job = make_spread(jdbc(target))
+    assert "order holds only within each partition" in job.command("check").stdout
+    kafka.produce(topic, canal_inserts(1))
+    assert "remove env.spread" in job.run(status=2).stderr
+
+
+def test_a_hop_follows_ddl_and_new_tables_and_outlives_a_node(db, kafka, target, make_job, make_cluster):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT, KEY (v))")
+    fill(db, "t", 500)
+    sink = kafka.sink(db.name + ".${table_name}", {"topic_partitions": 3})
+    producer = make_job(db.source() | {"startup.mode": "initial"}, sink)
+    producer.start()
+    source = kafka.source(db.name + r"\..*", {"pattern": True})
+    job = make_job(source, jdbc(target, **TARGET_LOGIN), env=SPREAD, plugin="Kafka")
+    cluster = make_cluster()
+    cluster["a"].apply(job)
+
+    def write(session, n):
+        session.sql(f"INSERT INTO t (id, v) VALUES ({-n}, 0); UPDATE t SET v = v + 1 WHERE id IN ({n % 500}, {-n // 2})")
+
+    with in_background(db, write, pause=0.02):
+        nodes = wait_for_parts(cluster, job.name, partitions(f"{db.name}.t", 3))
+        assert len(set(nodes.values())) > 1
+        db.sql("ALTER TABLE t ADD w INT DEFAULT 7; CREATE TABLE u (id INT PRIMARY KEY); INSERT INTO u VALUES (1), (2)")
+        both = partitions(f"{db.name}.t", 3) + partitions(f"{db.name}.u", 3)
+        nodes = wait_for_parts(cluster, job.name, both)
+        nodes[both[0]].process.kill()
+        wait_for_parts(cluster, job.name, both)
+    wait_until_same(cluster.other_than().process, db, target)
+
+    job.env["spread"] = False
+    cluster.other_than().apply(job)
+    db.sql("TRUNCATE u; INSERT INTO u VALUES (3); DELETE FROM t WHERE id < 0")
+    wait_until_same(cluster.other_than().process, db, target)
+
+
+def test_each_record_reaches_a_topic_once_through_every_turn(kafka, topic, target, make_spread, make_cluster):
+    kafka.produce(topic, canal_inserts(-1))
+    job = make_spread(kafka.sink(target.name, {"on_error": "dead_letter"}), source={"start_mode": "latest"})
+    job.run()
+    cluster = make_cluster(ids="ab")
+    cluster["a"].apply(job)
+
+    def send(first, partition):
+        kafka.produce(topic, canal_inserts(*range(first, first + 10)), partition)
+
+    def delivered():
+        return sorted(int(change["after"]["id"]) for change in changes_in(kafka, target.name))
+
+    wait_for_parts(cluster, job.name, partitions(topic))
+    send(0, 0)
+    send(10, 1)
+    wait_until(lambda: len(delivered()) == 20, "the parts' records")
+    assert job.state()["sinks"][0]["position"]["offsets"] == dict(zip(partitions(topic), [11, 10], strict=True))
+
+    kafka.produce(topic, [b"no record"], 1)
+    send(20, 1)
+    kafka.admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
+    wait_until(lambda: kafka.topics()[topic] == 3, "the new partition")
+    send(30, 2)
+    wait_for_parts(cluster, job.name, partitions(topic, 3))
+    send(40, 2)
+    wait_until(lambda: len(delivered()) >= 50, "the new partition's records")
+
+    for node in cluster.nodes.values():
+        node.process.kill()
+    send(50, 0)
+    job.run()
+    assert delivered() == list(range(60))
+    assert [letter["record"] for letter in letters(job)] == ["no record"]
+
+
+def test_a_truncate_that_rows_have_overtaken_stops_the_job(kafka, topic, target, make_spread, make_cluster):
+    target.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)")
+    job = make_spread(jdbc(target, **TARGET_LOGIN))
+    cluster = make_cluster(ids="a")
+    cluster["a"].apply(job)
+    began = int(time.time()) * 1000
+
+    def send(record, second, partition):
+        at = began + second * 1000
+        kafka.produce(topic, [record | {"es": at}], partition, timestamp=at)
+
+    def insert(id, second):
+        send(canal("INSERT", {"id": id, "v": "x"}), second, 1)
+        wait_until(lambda: id in ids(target), f"row {id}")
+
+    truncate = canal_ddl("TRUNCATE TABLE t", "TRUNCATE")
+    insert(1, 0)
+    wait_for_parts(cluster, job.name, partitions(topic))
+    insert(2, 1)
+    send(truncate, 2, 0)
+    wait_until(lambda: not ids(target), "a TRUNCATE that came in time")
+
+    wait_for_parts(cluster, job.name, partitions(topic))
+    insert(3, 3)
+    insert(4, 5)
+    send(truncate, 4, 0)
+    failure = cluster["a"].wait_for_state(job.name, "failed")["failure"]
+    assert "has already delivered rows of shop.t" in failure["cause"] and str(began + 4000) in failure["remedy"]
+    assert ids(target) == [3, 4]
+
+    cluster["a"].process.kill()
+    job.env["spread"], job.sinks = False, [jdbc(target)]
+    job.command("state set", "--timestamp", str(began + 4000))
+    job.run()
+    assert ids(target) == [4]
+
+
+def test_shards_share_a_target_through_a_copy_and_ddl(vitess, table, target, make_vitess_job, make_cluster):
+    vitess.ddl(f"CREATE TABLE {table} (id BIGINT PRIMARY KEY, v INT, KEY (v))")
+    vitess.shard_by_id(table)
+
+    def insert(first, columns="id, v"):
+        vitess.sql(f"INSERT INTO {table} ({columns}) VALUES " + ",".join(f"({first + n}, {n})" for n in range(20)))
+        wait_until(lambda: target.sql("SHOW TABLES") and vitess.is_mirrored_in(target, table), "an equal target")
+
+    vitess.sql(f"INSERT INTO {table} (id, v) VALUES (-1, 0), (-2, 0), (-3, 0), (-4, 0)")
+    source = vitess.source(table) | {"startup.mode": "initial"}
+    job = make_vitess_job(source, jdbc(target, **TARGET_LOGIN), env=SPREAD)
+    cluster = make_cluster(ids="ab")
+    cluster["a"].apply(job, wait_for=None)
+    shards = [shard.name for shard in vitess.shards]
+    assert len(set(wait_for_parts(cluster, job.name, shards).values())) == 2
+    insert(0)
+    job.sinks = [jdbc(target)]
+    job.command("verify")
+
+    vitess.ddl(f"TRUNCATE {table}")
+    vitess.ddl(f"ALTER TABLE {table} CHANGE v w INT")
+    insert(100, "id, w")
+    wait_for_parts(cluster, job.name, shards)
+    insert(200, "id, w")
