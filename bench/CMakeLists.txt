@@ -6,3 +6,6 @@ target_link_libraries(read_records PRIVATE codecs)
 
 add_executable(vstream_limit EXCLUDE_FROM_ALL peers/vstream_limit.cpp)
 target_link_libraries(vstream_limit PRIVATE connectors)
+
+add_executable(placing EXCLUDE_FROM_ALL placing.cpp)
+target_link_libraries(placing PRIVATE node)

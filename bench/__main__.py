@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from bench import (
     applying,
+    clustering,
     consuming,
     copying,
     profiling,
@@ -41,6 +42,7 @@ BENCHMARKS: dict[str, Callable[[Stage], None]] = {
     **transforming.BENCHMARKS,
     **vstreaming.BENCHMARKS,
     **serving.BENCHMARKS,
+    **clustering.BENCHMARKS,
 }
 
 

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "cli/commands.h"
+#include "cli/drain.h"
 #include "cli/import.h"
 #include "cli/job_commands.h"
 #include "cli/node.h"
@@ -209,6 +210,14 @@ void add_node(CLI::App& app, std::filesystem::path& file) {
     if (file.empty()) throw CLI::RequiredError("NODE");
     node_command(file);
   });
+
+  const auto arguments = std::make_shared<DrainArguments>();
+  CLI::App* drain = node->add_subcommand("drain", "Hand a node's jobs to the others of its cluster");
+  drain->add_option("ID", arguments->id, "The node to drain (default: the one that --node names)");
+  drain->add_flag("--undo", arguments->undo, "Let it take jobs again, as a restart does");
+  drain->add_flag("--json", arguments->json, "Report as JSON");
+  add_node_options(*drain, arguments->node);
+  drain->callback([arguments] { drain_command(*arguments); });
 }
 
 int run_command_line(int argc, char** argv) {

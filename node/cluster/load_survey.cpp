@@ -18,7 +18,8 @@ Json load_reports_of(const std::string& node, const JobHost& host) {
     for (const LaneStatus& status : unit.running->statuses()) {
       const LaneReading lane = status.read();
       // The other stages wait for a server.
-      for (const int stage : {0}) load += 0 * stage;
+      for (const Stage stage : {Stage::read, Stage::decode, Stage::map})
+        load += lane.stages.recent_share(stage, StageTimes::Clock::now());
       stalled = stalled || lane.stalled(LaneReading::Clock::now());
     }
     total += load;

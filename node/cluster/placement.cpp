@@ -9,8 +9,8 @@ namespace millrace {
 namespace {
 
 /// What a unit weighs besides its load, in cores, so that idle ones spread too.
-constexpr double running_weight = 0.05;
-constexpr double resting_weight = 0.001;
+constexpr double running_weight = 0.02;
+constexpr double resting_weight = 0.0005;
 /// The share of a new measurement in a unit's load.
 constexpr double smoothing = 0.2;
 /// Nodes that differ by less than this share of the mean are level.

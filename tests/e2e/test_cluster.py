@@ -99,7 +99,7 @@ def test_a_job_goes_only_where_its_references_resolve(make_cluster, simple, tmp_
 
     cluster.add("c", env={"RARE": SECRETS["SOURCE_PASSWORD"]})
     assert cluster.owner(simple.name).id == "c"
-    assert cluster["a"].api("POST", "/nodes/c/drain")["units"] == [{"job": simple.name, "part": ""}]
+    assert cluster["c"].command("node", "drain").stdout.endswith(f"has taken these:\n  {simple.name}\n")
     simple.assert_exact()
 
     simple.job.source["password"] = SECRETS["SOURCE_PASSWORD"]
@@ -134,16 +134,22 @@ def test_new_nodes_take_their_share_and_work_writes_nothing_to_etcd(
     for job in jobs:
         cluster["a"].apply(job)
 
-    def wait_for_shares(*shares):
-        wait_until(lambda: tuple(map(len, cluster.holdings().values())) == shares, f"the shares {shares}")
+    def nodes_under(folder):
+        return list(cluster.etcd.contents(cluster.prefix + folder).values())
+
+    def wait_for_shares():
+        wait_until(lambda: all(cluster.holdings().values()), "every node to have a job")
+        wait_until(lambda: nodes_under("held/") == nodes_under("placed/"), "the moves to end")
+        for job in jobs:
+            cluster.owner(job.name)
 
     cluster.add("b")
     cluster.add("c")
-    wait_for_shares(2, 2, 2)
+    wait_for_shares()
     assert cluster["c"].api("POST", "/nodes/a/drain")["state"] == "draining"
-    assert tuple(map(len, cluster.holdings().values())) == (0, 3, 3)
-    assert cluster["b"].api("DELETE", "/nodes/a/drain")["state"] == "ready"
-    wait_for_shares(2, 2, 2)
+    assert [bool(units) for units in cluster.holdings().values()] == [False, True, True]
+    assert json.loads(cluster["b"].command("node", "drain", "a", "--undo", "--json").stdout)["state"] == "ready"
+    wait_for_shares()
 
     revision = cluster.etcd.revision()
     for number in range(1, 201):
@@ -159,8 +165,10 @@ def test_a_frozen_node_holds_no_answer_up(make_cluster, simple):
     cluster["a"].apply(simple.job)
     owner = cluster.owner(simple.name)
     other = cluster.other_than(owner)
+    assert {line["node"] for line in other.api("GET", job_path(simple.name, "/logs"))} == {owner.id}
+    assert other.api("GET", job_path(simple.name, "/dead-letters"))["total"] == 0
     owner.process.signal(signal.SIGSTOP)
-    assert "fallen silent" in other.api("POST", f"/nodes/{owner.id}/drain", status=503)["error"]["cause"]
+    assert "fallen silent" in other.api("POST", job_path(simple.name, "/skip"), status=503)["error"]["cause"]
     assert {node["id"]: node["state"] for node in other.api("GET", "/nodes")}[owner.id] == "unreachable"
     assert f"node {owner.id}" in other.api("GET", "/jobs")[0]["waiting"]
     owner.process.signal(signal.SIGCONT)
