@@ -6,6 +6,8 @@
 namespace millrace {
 namespace {
 
+constexpr size_t most_kept_in_a_lull = size_t{256} << 10;
+
 size_t bytes_for_half_of(uint64_t rows, size_t usual) {
   constexpr size_t least_row_weight = sizeof(Change) + 128;
   return rows == 0 ? usual : std::min<uint64_t>(usual, (rows + 1) / 2 * least_row_weight);
@@ -43,6 +45,7 @@ BatchPtr Credit::borrow() {
 }
 
 void Credit::charge(const Batch& batch) {
+  return_free_memory_in_lull(batch.weight);
   const std::scoped_lock lock(mutex_);
   in_flight_ += cost_of(batch);
   rows_in_flight_ += rows_of(batch);
@@ -51,15 +54,19 @@ void Credit::charge(const Batch& batch) {
 void Credit::give_back(BatchPtr batch) {
   const size_t cost = cost_of(*batch);
   const uint64_t rows = rows_of(*batch);
-  const bool reusable = batch->capacity() <= 4 * batch_bytes_;
+  const size_t weight = batch->weight;
+  const size_t capacity = batch->capacity();
   batch->clear();
   {
     const std::scoped_lock lock(mutex_);
     in_flight_ -= cost;
     rows_in_flight_ -= rows;
+    if (lull_.begins(weight)) spare_.clear();
+    const bool reusable = capacity <= (lull_.lasts() ? most_kept_in_a_lull : 4 * batch_bytes_);
     if (reusable && spare_.size() * batch_bytes_ < limit_) spare_.push_back(std::move(batch));
   }
   changed_.notify_one();
+  return_free_memory_in_lull(weight);
 }
 
 void Credit::open() {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/batch.h"
+#include "state/lull.h"
 
 namespace millrace {
 
@@ -54,6 +55,7 @@ class Credit {
   bool closed_ = false;
   /// Reused newest first, while their memory is still in the processor's cache.
   std::vector<BatchPtr> spare_;
+  Lull lull_;
 };
 
 }  // namespace millrace

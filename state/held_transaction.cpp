@@ -83,6 +83,8 @@ void HeldTransaction::read(char* into, size_t count) {
 void HeldTransaction::clear() {
   file_.reset();
   spilled_ = taken_ = 0;
+  constexpr size_t most_kept = size_t{1} << 20;
+  if (memory_.capacity() > most_kept) memory_ = {};
   memory_.clear();
   extent_ = {};
   savepoints_.clear();

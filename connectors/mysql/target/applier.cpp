@@ -40,6 +40,11 @@ size_t Applier::width() const {
   return sessions_.front()->reads_committed() ? config_->connections : 1;
 }
 
+void Applier::shrink() {
+  for (Window& window : windows_) window = Window(config_->statement_rows);
+  for (const auto& session : sessions_) session->shrink();
+}
+
 void Applier::apply(std::span<const Stretch> stretches) {
   size_t applied = 0;
   if (stretches.size() > 1 && pause_left_ > 0) {

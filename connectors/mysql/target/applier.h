@@ -30,6 +30,8 @@ class Applier {
   [[nodiscard]] size_t width() const;
   /// The stretches must be adjacent in memory. It may commit any but the last.
   void apply(std::span<const Stretch> stretches);
+  /// Frees the memory that it keeps for the next call.
+  void shrink();
 
  private:
   bool fold_apart(std::span<const Stretch> stretches);

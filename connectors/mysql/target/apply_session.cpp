@@ -186,6 +186,11 @@ void ApplySession::commit() {
   in_transaction_ = false;
 }
 
+void ApplySession::shrink() {
+  statement_ = {};
+  if (waiting_.empty()) packet_ = {};
+}
+
 MysqlFailure as_target_failure(const MysqlFailure& failure) {
   const auto advised = [&](Fault fault, std::string_view remedy) {
     return MysqlFailure(failure.code(), {fault, failure.cause(), std::string(remedy)});

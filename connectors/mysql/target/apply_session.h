@@ -58,6 +58,8 @@ class ApplySession {
   /// Returns false if the server has undone more than that, as it does after a deadlock.
   [[nodiscard]] bool undo();
   void commit();
+  /// Frees the memory that it keeps for large statements.
+  void shrink();
 
  private:
   struct Waiting {

@@ -15,6 +15,7 @@
 #include "connectors/mysql/target/resumption.h"
 #include "connectors/mysql/target/row_routes.h"
 #include "model/crash_point.h"
+#include "state/lull.h"
 
 namespace millrace {
 namespace {
@@ -264,6 +265,10 @@ class TargetWriter final : public SinkWriter {
     if (!changes_.empty()) apply_changes();
     pass(gathered_);
     write_letters(applier_.leading());
+    if (lull_.begins(changes_.size() * sizeof(Change))) {
+      changes_ = std::vector<RoutedChange>();
+      applier_.shrink();
+    }
     gathered_.clear();
     changes_.clear();
     written_routes_.clear();
@@ -328,6 +333,7 @@ class TargetWriter final : public SinkWriter {
   bool between_transactions_ = true;
   std::vector<TablePtr> newcomers_;
   std::vector<Gathered> gathered_;
+  Lull lull_;
   std::vector<RoutedChange> changes_;
 };
 

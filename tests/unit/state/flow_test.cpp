@@ -148,5 +148,17 @@ TEST(RestartPolicy, DoesNotLoopOnOneChange) {
   EXPECT_EQ(ending(policy.decide({.failure = bad_change(9), .next_ordinal = 1})), "bad 9");
 }
 
+TEST(Lull, BeginsOnceAfterEachSpellOfHeavyWork) {
+  Lull lull(2s);
+  const Lull::Clock::time_point start;
+  EXPECT_FALSE(lull.begins(0, start + 9s));
+  EXPECT_FALSE(lull.begins(size_t{1} << 20, start + 10s));
+  EXPECT_FALSE(lull.begins(100, start + 11s));
+  EXPECT_FALSE(lull.lasts());
+  EXPECT_TRUE(lull.begins(100, start + 12s));
+  EXPECT_FALSE(lull.begins(0, start + 20s));
+  EXPECT_TRUE(lull.lasts());
+}
+
 }  // namespace
 }  // namespace millrace
