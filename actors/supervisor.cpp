@@ -20,6 +20,16 @@ class Supervisor final : public SupervisorActor::base {
       : SupervisorActor::base(config), context_(std::move(context)), checkpoint_(std::move(checkpoint)) {}
 
   behavior_type make_behavior() override {
+    // CAF would end this actor alone, and cannot recover from a thread that it failed to start: the lane would hang.
+    set_exception_handler([](std::exception_ptr& thrown) -> caf::error {
+      try {
+        std::rethrow_exception(thrown);
+      } catch (const std::exception& error) {
+        log_warning(fmt::format("cannot run a lane: {}; raise the limits on threads and memory, and start again",
+                                error.what()));
+      }
+      std::_Exit(1);
+    });
     set_down_handler([this](const caf::down_msg&) {
       reading_ = false;
       settle();
