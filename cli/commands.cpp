@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "model/file.h"
-#include "node/operations/replies.h"
 #include "model/log_format.h"
 #include "model/text.h"
+#include "node/operations/replies.h"
 #include "state/state_folder.h"
 
 namespace millrace {

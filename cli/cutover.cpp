@@ -51,14 +51,14 @@ class FileCutover final : public CutoverHost {
   Agreement compare() override { return verify_command(*arguments_, *verify_); }
   void stop_job() override { stop_holder(path_); }
 
-  bool with_reverse_at_rest(const std::function<void(const fs::path&)>& work) override {
+  std::vector<std::string> hand_over(const PositionChoice& /*start*/,
+                                     const std::function<void(const fs::path&)>& store) override {
     const fs::path folder = back_.state_path(*reverse_);
-    if (is_held(folder)) return false;
-    work(folder);
-    return true;
+    if (is_held(folder)) return {};
+    store(folder);
+    return {"millrace run " + back_.file.string()};
   }
 
-  [[nodiscard]] std::string reverse_command() const override { return "millrace run " + back_.file.string(); }
   void tell(const std::string& lines) override { print(lines); }
 
   const JobArguments* arguments_;

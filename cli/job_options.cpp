@@ -9,8 +9,9 @@ namespace millrace {
 void add_node_options(CLI::App& command, NodeArguments& arguments) {
   command.add_option("--node", arguments.url, "A node, or several with commas between (default: $MILLRACE_NODE)")
       ->type_name("URL");
-  command.add_option("--token-file", arguments.token_file,
-                    "Holds its token (default: $MILLRACE_TOKEN_FILE, $MILLRACE_TOKEN, or state/token)")
+  command
+      .add_option("--token-file", arguments.token_file,
+                  "Holds its token (default: $MILLRACE_TOKEN_FILE, $MILLRACE_TOKEN, or state/token)")
       ->type_name("FILE");
   command.add_option("--tls-ca", arguments.ca_file, "Trust the certificates in this file (default: $MILLRACE_TLS_CA)")
       ->type_name("FILE");
@@ -62,7 +63,9 @@ void add_job_commands(CLI::App& app) {
   CLI::App* limit = add_named("limit", "Print or change a job's rate limits, without a restart", job_limit_command);
   const CLI::Validator rate = CLI::Range(int64_t{0}, INT64_MAX).description("");
   limit->add_option("--rows", arguments->rows_per_second, "Rows a second; 0 for no limit")->check(rate)->type_name("N");
-  limit->add_option("--bytes", arguments->bytes_per_second, "Bytes a second; 0 for no limit")->check(rate)->type_name("N");
+  limit->add_option("--bytes", arguments->bytes_per_second, "Bytes a second; 0 for no limit")
+      ->check(rate)
+      ->type_name("N");
   add_action("terminate", "Stop a job for good");
   add_named("delete", "Stop a job, forget it, and say what stays in its sinks", job_delete_command);
 }

@@ -9,11 +9,10 @@
 #include <vector>
 
 #include "model/batch.h"
+#include "model/log_format.h"
 
 namespace millrace {
 namespace {
-
-std::string printable(const std::string& text) { return text; }
 
 /// Names and errors come from elsewhere, and must not steer the terminal.
 std::string text_in(const Json& object, const char* name) {
@@ -52,13 +51,13 @@ std::string trouble_text(const Json& job) {
 std::string lane_text(const Json& lane) {
   constexpr std::string_view indent = "    ";
   const std::string part = text_in(lane, "part");
-  std::string text = fmt::format(
-      "  {}{}: {}, lag {}, {} rows/s, {} rows\n", text_in(lane, "sink"),
-      part.empty() ? "" : fmt::format(" ({} on {})", part, text_in(lane, "node")), text_in(lane, "phase"), lag_of(lane),
-      rate_of(lane), text_in(lane, "rows"));
+  std::string text = fmt::format("  {}{}: {}, lag {}, {} rows/s, {} rows\n", text_in(lane, "sink"),
+                                 part.empty() ? "" : fmt::format(" ({} on {})", part, text_in(lane, "node")),
+                                 text_in(lane, "phase"), lag_of(lane), rate_of(lane), text_in(lane, "rows"));
   text += labelled("position", text_in(lane, "position"), indent);
   if (const Json& copy = lane.at("copy"); !copy.is_null()) {
-    CopyProgress progress{text_in(copy, "table"), copy.at("rows"), copy.at("estimated_rows"), {}, copy.at("tables_left")};
+    CopyProgress progress{
+        text_in(copy, "table"), copy.at("rows"), copy.at("estimated_rows"), {}, copy.at("tables_left")};
     if (!copy.at("seconds_left").is_null()) progress.seconds_left = copy.at("seconds_left").get<double>();
     text += fmt::format("{}{}\n", indent, progress.text());
   }

@@ -44,8 +44,9 @@ class Waiter {
   /// Whether it has caught up. Throws if it will not.
   bool ask(Seconds time) {
     try {
-      reply_ = node_.call("POST", job_path(arguments_->name, "/wait"), {{"goal", goal_}, {"timeout_seconds", time.count()}},
-                          std::chrono::ceil<std::chrono::milliseconds>(time + 10s));
+      reply_ =
+          node_.call("POST", job_path(arguments_->name, "/wait"), {{"goal", goal_}, {"timeout_seconds", time.count()}},
+                     std::chrono::ceil<std::chrono::milliseconds>(time + 10s));
     } catch (const Failure& failure) {
       if (failure.fault() != Fault::transient) throw;
       note_trouble(failure, longest_silence);
@@ -56,7 +57,8 @@ class Waiter {
     const Json& job = reply_.at("job");
     const std::string name = shell_word(arguments_->name);
     if (job.at("state") == "paused")
-      throw Failure(Fault::blocked, fmt::format("the job {} is paused", name), "run `millrace job resume " + name + '`');
+      throw Failure(Fault::blocked, fmt::format("the job {} is paused", name),
+                    "run `millrace job resume " + name + '`');
     if (job.at("state") == "terminated") throw Failure(Fault::blocked, fmt::format("the job {} was terminated", name));
     if (job.at("state") != "failed") {
       trouble_.reset();
@@ -78,7 +80,8 @@ class Waiter {
     const std::string cause =
         fmt::format("the job {} has not caught up within {} s", arguments_->name, *arguments_->timeout_seconds);
     if (trouble_) return trouble_->at(cause);
-    return {Fault::transient, cause + ": " + reply_.at("waiting").get<std::string>(), "wait again, or see `millrace job status`"};
+    return {Fault::transient, cause + ": " + reply_.at("waiting").get<std::string>(),
+            "wait again, or see `millrace job status`"};
   }
 
   Json await_ending() {
@@ -103,7 +106,8 @@ class Waiter {
 
 void job_wait_command(const ServiceArguments& arguments) {
   const Json job = Waiter(arguments).wait();
-  arguments.json ? print_json(job) : print(arguments.name + (job.at("state") == "finished" ? ": finished\n" : ": caught up\n"));
+  arguments.json ? print_json(job)
+                 : print(arguments.name + (job.at("state") == "finished" ? ": finished\n" : ": caught up\n"));
 }
 
 }  // namespace millrace

@@ -10,8 +10,8 @@
 #include "cli/node.h"
 #include "cli/verify.h"
 #include "config/reference.h"
-#include "node/node_file.h"
 #include "model/log_format.h"
+#include "node/node_file.h"
 #include "node/version.h"
 
 namespace millrace {
@@ -36,7 +36,9 @@ struct Arguments {
 
 CLI::App* add_job_command(CLI::App& parent, const std::string& name, const std::string& help, JobArguments& job) {
   CLI::App* command = parent.add_subcommand(name, help);
-  command->add_option("JOB,-c,--config", job.file, "The job file; with --node, the job's name")->required()->type_name("FILE|NAME");
+  command->add_option("JOB,-c,--config", job.file, "The job file; with --node, the job's name")
+      ->required()
+      ->type_name("FILE|NAME");
   command->add_option("-i,--variable", job.variables, "A value for ${NAME} in the job file; may be repeated")
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
@@ -49,7 +51,8 @@ CLI::App* add_job_command(CLI::App& parent, const std::string& name, const std::
 void add_run(CLI::App& app, Arguments& arguments) {
   CLI::App* run = add_job_command(app, "run", "Pre-check a job, then run it from where it stopped", arguments.job);
   // They are taken only to say what to use instead.
-  for (const char* name : {"--node", "--token-file", "--tls-ca", "--allow-plain-http"}) run->get_option(name)->group("");
+  for (const char* name : {"--node", "--token-file", "--tls-ca", "--allow-plain-http"})
+    run->get_option(name)->group("");
   run->get_option("JOB")->description("The job file")->type_name("FILE");
   ListenSettings& listen = arguments.listen;
   auto* address =
@@ -99,8 +102,7 @@ void add_state(CLI::App& app, Arguments& arguments) {
   show->callback([&] { state_show_command(arguments.job, arguments.json); });
 
   CLI::App* set = add_job_command(
-      *state, "set", "Move a job's position; with none given, keep it and accept the sinks as they are",
-      arguments.job);
+      *state, "set", "Move a job's position; with none given, keep it and accept the sinks as they are", arguments.job);
   PositionChoice& position = arguments.position;
   auto* gtid = set->add_option("--gtid,--vgtid", position.gtids, "Go on after this GTID set, or this VGTID of Vitess");
   auto* file = set->add_option("--file", position.file, "Go on in this binlog file")->excludes(gtid);
@@ -139,8 +141,7 @@ void add_dead_letters(CLI::App& app, Arguments& arguments) {
 
 void add_resnapshot(CLI::App& app, Arguments& arguments) {
   CLI::App* command = add_job_command(
-      app, "resnapshot",
-      "Have a job copy its tables again; also the way out of a purged binlog", arguments.job);
+      app, "resnapshot", "Have a job copy its tables again; also the way out of a purged binlog", arguments.job);
   command->add_option("--tables", arguments.tables, "Only these, keeping the position")
       ->delimiter(',')
       ->type_name("DB.TABLE");

@@ -18,7 +18,8 @@ auto with_member(const std::string& object, const char* name, const auto& use) t
   simdjson::ondemand::document document = parser.iterate(padded);
   return use(document[name].value());
 } catch (const simdjson::simdjson_error&) {
-  throw Failure(Fault::environment, std::string("the node's reply has no ") + name, "check the node's address and release");
+  throw Failure(Fault::environment, std::string("the node's reply has no ") + name,
+                "check the node's address and release");
 }
 
 }  // namespace

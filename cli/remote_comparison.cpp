@@ -61,11 +61,13 @@ std::string await_end(RemoteNode& node, const std::string& path, const StopSigna
 Agreement compare_on_node(const JobArguments& arguments, const VerifyArguments& verify, std::string_view route,
                           Json members) {
   const VerifyOptions& options = verify.choice.options;
-  members.update(Json{{"threads", options.threads}, {"rows_per_second", options.rows_per_second}, {"list", options.most_listed}});
+  members.update(
+      Json{{"threads", options.threads}, {"rows_per_second", options.rows_per_second}, {"list", options.most_listed}});
   RemoteNode node = arguments.remote();
   const StopSignals signals;
   const Json started = node.call("POST", job_path(arguments.file, route), members);
-  const std::string reply = await_end(node, job_path(arguments.file, "/comparisons/" + started.at("id").dump()), signals);
+  const std::string reply =
+      await_end(node, job_path(arguments.file, "/comparisons/" + started.at("id").dump()), signals);
   const auto member = [&](const char* name) { return Json::parse(raw_member(reply, name)); };
   if (!verify.json) {
     print(member("report").get<std::string>());

@@ -84,7 +84,8 @@ void RemoteNode::choose_node() {
   for (const std::string& url : urls_) {
     client_.url = url;
     try {
-      if (&url == &urls_.back() || client_.send({.method = "GET", .target = "/api/v1/session"}, 3s).status < 500) return;
+      if (&url == &urls_.back() || client_.send({.method = "GET", .target = "/api/v1/session"}, 3s).status < 500)
+        return;
     } catch (const Failure&) {
       continue;
     }
@@ -120,7 +121,8 @@ Json RemoteNode::get(const std::string& target) {
 
 Json submission_of(const std::filesystem::path& file, const std::vector<std::string>& variables) {
   const std::string text = read_text_file(file, most_job_file_bytes);
-  if (!is_valid_utf8(text) || !std::ranges::all_of(variables, [](const std::string& each) { return is_valid_utf8(each); }))
+  if (!is_valid_utf8(text) ||
+      !std::ranges::all_of(variables, [](const std::string& each) { return is_valid_utf8(each); }))
     throw Failure(Fault::usage, file.string() + ": the file, or a value of -i, is not UTF-8", "save it as UTF-8");
   return {{"text", text}, {"file_name", file.filename().string()}, {"variables", variables}};
 }

@@ -38,8 +38,9 @@ void state_set_command(const JobArguments& arguments, const std::string& sink, c
 }
 
 void state_take_over_command(const JobArguments& arguments, const std::string& sink, const std::string& from) {
-  print(state_text(either(arguments, "PUT", "/state", {{"sink", sink}, {"from", from}},
-                          [&](const Job& job, const auto& folder) { return take_state_over(job, folder, sink, from); })));
+  print(
+      state_text(either(arguments, "PUT", "/state", {{"sink", sink}, {"from", from}},
+                        [&](const Job& job, const auto& folder) { return take_state_over(job, folder, sink, from); })));
 }
 
 void resnapshot_command(const JobArguments& arguments, const std::string& sink,

@@ -1,6 +1,6 @@
 #include "operations/cutover.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
@@ -55,17 +55,20 @@ class ReverseJob {
     job_.source().check({}, report);
     require_passed(report);
     const BinlogOffset end = reach_source(mysql_source_of(job_))->log_end();
-    job_.source().move(start_, {.file = end.file, .offset = end.offset});
+    place_ = {.file = end.file, .offset = end.offset};
+    job_.source().move(start_, place_);
   }
 
   void set_start(CutoverHost& host) const {
-    if (!host.with_reverse_at_rest([&](const std::filesystem::path& folder) { store_start(folder); })) {
+    const std::vector<std::string> commands =
+        host.hand_over(place_, [&](const std::filesystem::path& folder) { store_start(folder); });
+    if (commands.empty()) {
       host.tell(fmt::format("The job {} is running, and goes on where it is.\n", job_.file().name));
       return;
     }
     host.tell(
         fmt::format("The job {} starts at {}, with no copy. Let its user write to the old server, then run:\n  {}\n",
-                    job_.file().name, job_.source().describe(start_.head.position).brief, host.reverse_command()));
+                    job_.file().name, job_.source().describe(start_.head.position).brief, fmt::join(commands, "\n  ")));
   }
 
  private:
@@ -87,6 +90,7 @@ class ReverseJob {
   }
 
   const Job& job_;
+  PositionChoice place_;
   Mark start_;
 };
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "connectors/job.h"
 #include "connectors/mysql/verify/verdict.h"
@@ -20,10 +21,10 @@ class CutoverHost {
   virtual Agreement compare() = 0;
   /// Returns once the job has stopped.
   virtual void stop_job() = 0;
-  /// Calls `work` with the reverse job's state folder, which is then free. False if that job is running.
-  virtual bool with_reverse_at_rest(const std::function<void(const std::filesystem::path&)>& work) = 0;
-  /// What a person runs to start the reverse job.
-  [[nodiscard]] virtual std::string reverse_command() const = 0;
+  /// Gives the reverse job its start, and returns the commands with which a person then sets it going; none if it is
+  /// running. `store` writes the start into a state folder that is free.
+  virtual std::vector<std::string> hand_over(const PositionChoice& start,
+                                             const std::function<void(const std::filesystem::path&)>& store) = 0;
   /// Takes whole lines for that person.
   virtual void tell(const std::string& lines) = 0;
 };

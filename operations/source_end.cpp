@@ -94,10 +94,11 @@ SourceEnd shard_ends(const JobFile& file, const std::stop_token& stop) {
 }
 
 HasPassed shard_test(const Mark& mark) {
-  return [vgtid = vitess::Bookmark::decode(mark.head.position).vgtid](const std::string& piece, const std::string& place) {
-    const auto position = vgtid.find(piece);
-    return position != vgtid.end() && vitess::includes(position->second, place);
-  };
+  return
+      [vgtid = vitess::Bookmark::decode(mark.head.position).vgtid](const std::string& piece, const std::string& place) {
+        const auto position = vgtid.find(piece);
+        return position != vgtid.end() && vitess::includes(position->second, place);
+      };
 }
 
 HasPassed test_for(const Job& job, const Mark& mark) {

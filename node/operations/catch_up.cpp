@@ -69,7 +69,8 @@ bool CatchUp::is_reached(const JobRecord& job) {
     if (subject_.empty()) return false;
     if (!left_.empty()) drop_passed(job);
     if (left_.empty()) return true;
-    obstacle_ = left_.contains("") ? "it has yet to start, or to finish its copy" : "it has yet to deliver some changes";
+    obstacle_ =
+        left_.contains("") ? "it has yet to start, or to finish its copy" : "it has yet to deliver some changes";
     if (Clock::now() >= aim_again_at_) aim(job);
   } catch (const Failure& failure) {
     obstacle_ = failure.cause();
@@ -80,8 +81,8 @@ bool CatchUp::is_reached(const JobRecord& job) {
 void CatchUp::aim(const JobRecord& job) {
   aim_again_at_ = Clock::now() + 500ms;
   const HttpRequest request{.method = "GET", .target = job_path(job.name(), "/source-end")};
-  const Json reply = json_of(
-      node_.cluster->at_owner(job.name(), request, [&](const HttpRequest&) { return answer_source_end(node_, job.name()); }));
+  const Json reply = json_of(node_.cluster->at_owner(
+      job.name(), request, [&](const HttpRequest&) { return answer_source_end(node_, job.name()); }));
   if (reply.at("of") != subject_of(job)) throw Failure(Fault::transient, "the job is being changed");
   const SourceEnd now = end_of(reply.at("end"));
   // A piece vanishes with a reshard, a deleted topic or a change of server. A later end covers all that was due.
@@ -104,7 +105,8 @@ void CatchUp::drop_passed(const JobRecord& job) {
 HttpResponse CatchUp::answer_source_end(const NodeParts& node, const std::string& job) {
   const OwnedJob owned = owned_job(node, job);
   const SourceEnd end = source_end(*owned.job, StateFolder::peek(owned.folder(), job));
-  return json_response({{"of", subject_of(owned.record)}, {"bounded", owned.job->source().bounded()}, {"end", pairs_of(end)}});
+  return json_response(
+      {{"of", subject_of(owned.record)}, {"bounded", owned.job->source().bounded()}, {"end", pairs_of(end)}});
 }
 
 HttpResponse CatchUp::answer_passed(const NodeParts& node, const HttpRequest& request) {

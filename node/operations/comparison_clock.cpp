@@ -40,20 +40,22 @@ void ComparisonClock::look_at(const JobRecord& job, Watched& watched) {
     watched.schedule = ComparisonSchedule::read(node_.cluster->records(), job);
     watched.read_again_at = Clock::now() + 1min;
   }
-  const bool awaits_zero_delay = watched.schedule.awaits_zero_delay(job);
+  const bool awaits_zero_delay = watched.schedule.awaits_zero_delay();
   const bool is_due = watched.schedule.is_due(milliseconds_now());
   if (!awaits_zero_delay && !is_due) return;
   const Json status = job_status(node_, job);
   const bool at_zero_delay = awaits_zero_delay && has_no_delay(job, status, watched);
   if (!at_zero_delay && !(is_due && status.at("state") == "running")) return;
   const Json earlier = comparisons_->log_of(job).list(milliseconds_now());
-  if (std::any_of(earlier.begin(), earlier.end(), [](const Json& each) { return each.at("state") == "running"; })) return;
+  if (std::any_of(earlier.begin(), earlier.end(), [](const Json& each) { return each.at("state") == "running"; }))
+    return;
   start(job, std::exchange(watched, {}).schedule, at_zero_delay);
 }
 
 bool ComparisonClock::has_no_delay(const JobRecord& job, const Json& status, Watched& watched) const {
   if (job.wish == JobWish::finished) return true;
-  if (status.at("state") != "running" || status.at("lag_seconds").is_null() || status.at("lag_seconds") >= 1) return false;
+  if (status.at("state") != "running" || status.at("lag_seconds").is_null() || status.at("lag_seconds") >= 1)
+    return false;
   // The lag alone is also 0 before the first change has been read.
   if (!watched.catch_up) watched.catch_up.emplace(node_, "");
   return watched.catch_up->is_reached(job);
@@ -62,7 +64,7 @@ bool ComparisonClock::has_no_delay(const JobRecord& job, const Json& status, Wat
 void ComparisonClock::start(const JobRecord& job, const ComparisonSchedule& schedule, bool at_zero_delay) {
   ComparisonSchedule next = schedule;
   next.counted_from = milliseconds_now();
-  if (at_zero_delay) next.compared_version = job.version;
+  if (at_zero_delay) next.had_zero_delay = true;
   // Of two nodes that both think they watch, one wins.
   if (!node_.cluster->records().commit(next.write(job))) return;
   const std::string trigger = at_zero_delay ? "zero_delay" : "schedule";

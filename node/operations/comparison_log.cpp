@@ -142,7 +142,8 @@ void ComparisonLog::end(int64_t id, const std::string& state, const Json& failur
         {result_key(id), encode_record({{"json", result.json}, {"text", result.text}, {"abridged", result.abridged}})});
     // A person knows of these, and they say nothing of the rows, so they raise no alert.
     if (state == "failed" && (item["run"]["stop"] == true || item["trigger"] == "cutover")) return;
-    more.writes.push_back({job_.key_of("comparison/last"), encode_record({{"id", id}, {"state", state}, {"ended_at", now}})});
+    more.writes.push_back(
+        {job_.key_of("comparison/last"), encode_record({{"id", id}, {"state", state}, {"ended_at", now}})});
   });
 }
 

@@ -33,8 +33,8 @@ std::shared_ptr<const Job> other_job(const NodeParts& node, const RequestBody& b
 
 ComparisonRequest read_comparison(const NodeParts& node, const JobRecord& record, const Json& members,
                                   const std::string& trigger) {
-  const RequestBody body(
-      members, {"tables", "repair", "sink", "origin", "origin_sink", "threads", "rows_per_second", "list", "wait_seconds"});
+  const RequestBody body(members, {"tables", "repair", "sink", "origin", "origin_sink", "threads", "rows_per_second",
+                                   "list", "wait_seconds"});
   ComparisonRequest request{record, trigger, choice_in(body), load_job(node, record), other_job(node, body, "origin")};
   require_comparable(*request.job, request.origin.get(), request.choice);
   if (node.file->clustered && request.job->file().spread && (!request.origin || request.choice.options.repair)) {
@@ -48,7 +48,8 @@ ComparisonRequest read_comparison(const NodeParts& node, const JobRecord& record
 
 ComparisonRequest read_cutover(const NodeParts& node, const JobRecord& record, const Json& members) {
   const RequestBody body(members, {"reverse", "threads", "rows_per_second", "list"});
-  ComparisonRequest request{record, "cutover", choice_in(body), load_job(node, record), nullptr, other_job(node, body, "reverse")};
+  ComparisonRequest request{
+      record, "cutover", choice_in(body), load_job(node, record), nullptr, other_job(node, body, "reverse")};
   require_migration(*request.job);
   return request;
 }

@@ -5,15 +5,12 @@
 #include "node/operations/comparison_clock.h"
 #include "node/operations/owned_job.h"
 #include "node/operations/routes.h"
+#include "node/watch/repeater.h"
 
 namespace millrace {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::jthread repeat(std::function<std::chrono::milliseconds(const std::stop_token&)> work) {
-  return std::jthread([work](const std::stop_token& stop) { while (!stop.stop_requested()) std::this_thread::sleep_for(work(stop)); });
-}
 
 class ComparisonService {
  public:
@@ -71,7 +68,9 @@ class ComparisonService {
   }
 
  private:
-  [[nodiscard]] JobRecord job_in(const HttpRequest& request) const { return node_.book->get(request.parameter("name")); }
+  [[nodiscard]] JobRecord job_in(const HttpRequest& request) const {
+    return node_.book->get(request.parameter("name"));
+  }
   static int64_t id_in(const HttpRequest& request) { return static_cast<int64_t>(request.number("id", 0, INT64_MAX)); }
 
   HttpResponse start(const ComparisonRequest& request) {
@@ -96,8 +95,14 @@ class ComparisonService {
   Comparisons comparisons_;
   ComparisonClock clock_;
   /// Apart, since the clock may wait for a source.
-  std::jthread tending_ = repeat([this](const std::stop_token&) { comparisons_.tend(); return 1s; });
-  std::jthread ticking_ = repeat([this](const std::stop_token&) { clock_.tick(); return 1s; });
+  std::jthread tending_ = repeat([this](const std::stop_token&) {
+    comparisons_.tend();
+    return 1s;
+  });
+  std::jthread ticking_ = repeat([this](const std::stop_token&) {
+    clock_.tick();
+    return 1s;
+  });
 };
 
 }  // namespace

@@ -17,8 +17,8 @@ struct ComparisonSchedule {
   std::string origin;
   std::string origin_sink;
 
-  /// The last version of the job that was compared at zero delay.
-  uint64_t compared_version = 0;
+  /// Turning `at_zero_delay` off clears it.
+  bool had_zero_delay = false;
   /// When one last began by itself, or the schedule was set.
   int64_t counted_from = 0;
   /// Of the stored record, or 0.
@@ -31,8 +31,10 @@ struct ComparisonSchedule {
   [[nodiscard]] RecordChanges write(const JobRecord& job) const;
 
   [[nodiscard]] bool is_on() const { return at_zero_delay || every_seconds > 0; }
-  [[nodiscard]] bool awaits_zero_delay(const JobRecord& job) const { return at_zero_delay && compared_version < job.version; }
-  [[nodiscard]] bool is_due(int64_t now) const { return every_seconds > 0 && now >= counted_from + (every_seconds * 1000); }
+  [[nodiscard]] bool awaits_zero_delay() const { return at_zero_delay && !had_zero_delay; }
+  [[nodiscard]] bool is_due(int64_t now) const {
+    return every_seconds > 0 && now >= counted_from + (every_seconds * 1000);
+  }
   /// As the API gives it.
   [[nodiscard]] Json json() const;
   /// The members of the comparisons that it starts.

@@ -6,9 +6,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "model/job_log.h"
 #include "model/log.h"
 #include "node/cluster/cluster.h"
-#include "node/jobs/job_host.h"
+#include "node/jobs/hosted_unit.h"
 #include "node/node_file.h"
 #include "node/operations/node_cutover.h"
 #include "node/random_id.h"
@@ -21,6 +22,12 @@ using namespace std::chrono_literals;
 
 constexpr size_t most_recent = 32;
 constexpr size_t most_recent_bytes = size_t{16} << 20;
+
+/// Null once the job has left this node.
+std::shared_ptr<JobLog> log_of_job(const JobHost& host, const std::string& job) {
+  const std::vector<std::shared_ptr<HostedUnit>> units = host.units(job);
+  return units.empty() ? nullptr : units.front()->view().log;
+}
 
 }  // namespace
 
@@ -66,7 +73,8 @@ void Comparisons::tend() {
     const bool ended = run->ended;
     lock.unlock();
     try {
-      if (!ended && !log_of(run->request.record).report(run->id, progress, milliseconds_now())) run->stop.request_stop();
+      if (!ended && !log_of(run->request.record).report(run->id, progress, milliseconds_now()))
+        run->stop.request_stop();
     } catch (const Failure& failure) {
       // It goes on while etcd is away.
       if (failure.fault() != Fault::transient) run->stop.request_stop();
@@ -76,6 +84,7 @@ void Comparisons::tend() {
 
 void Comparisons::live(Run& run) {
   ComparisonOutcome outcome{.job = run.request.record.name()};
+  const LogScope scope(log_of_job(*node_.host, outcome.job));
   std::unique_lock lock(mutex_);
   changed_.wait(lock, run.stop.get_token(), [&] { return at_work_ < most_at_work; });
   ++at_work_;
@@ -92,7 +101,8 @@ void Comparisons::live(Run& run) {
 
   const std::string subject = fmt::format("comparison {} of the job {}", run.id, outcome.job);
   if (outcome.failure) {
-    log_warning(fmt::format("{} has failed: {}; remedy: {}", subject, outcome.failure->cause(), outcome.failure->remedy()));
+    log_warning(
+        fmt::format("{} has failed: {}; remedy: {}", subject, outcome.failure->cause(), outcome.failure->remedy()));
   } else {
     log_info(fmt::format("{} has ended: {}", subject, outcome.state()));
   }
@@ -108,7 +118,8 @@ void Comparisons::work(Run& run, ComparisonOutcome& outcome) {
   choice.options.require_not_stopped();
   choice.options.show_progress = [&](const VerifyProgress& progress) {
     const std::scoped_lock lock(mutex_);
-    run.progress = {{"table", progress.table.dotted()}, {"rows", progress.rows}, {"estimated_rows", progress.estimated_rows}};
+    run.progress = {
+        {"table", progress.table.dotted()}, {"rows", progress.rows}, {"estimated_rows", progress.estimated_rows}};
   };
   const auto compare_now = [&] {
     const Marks stored = StateFolder::peek(node_.host->folder_of(request.record), outcome.job);
@@ -125,7 +136,8 @@ void Comparisons::store(const Run& run, const ComparisonOutcome& outcome) {
   const bool clustered = node_.file->clustered;
   const ComparisonResult result = outcome.for_records(!clustered);
   Json failure;
-  if (outcome.failure) failure = failure_json(clustered ? without_values(*outcome.failure, self_.node) : *outcome.failure);
+  if (outcome.failure)
+    failure = failure_json(clustered ? without_values(*outcome.failure, self_.node) : *outcome.failure);
   if (result.abridged || outcome.failure) remember({run.request.record.id, run.id, outcome.whole(), outcome.failure});
   do {
     try {
@@ -153,7 +165,8 @@ void Comparisons::remember(Recent recent) {
 
 std::optional<Comparisons::Recent> Comparisons::recent(const JobRecord& job, int64_t id) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find_if(recent_, [&](const Recent& each) { return each.job_id == job.id && each.id == id; });
+  const auto found =
+      std::ranges::find_if(recent_, [&](const Recent& each) { return each.job_id == job.id && each.id == id; });
   return found == recent_.end() ? std::nullopt : std::optional(*found);
 }
 

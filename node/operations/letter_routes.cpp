@@ -20,7 +20,8 @@ std::string page_for(const NodeParts& node, LetterPages& pages, const OwnedJob& 
 }  // namespace
 
 void add_letter_routes(Router& router, const NodeParts& node) {
-  const auto answer = [node, pages = std::make_shared<LetterPages>()](const OwnedJob& owned, const HttpRequest& request) {
+  const auto answer = [node, pages = std::make_shared<LetterPages>()](const OwnedJob& owned,
+                                                                      const HttpRequest& request) {
     return HttpResponse{200, "application/json", page_for(node, *pages, owned, request)};
   };
   router.add("GET", "/api/v1/jobs/{name}/dead-letters", with_limit(12, at_owner(node, answer)));

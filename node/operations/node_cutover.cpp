@@ -26,14 +26,7 @@ class NodeCutover final : public CutoverHost {
               const std::stop_token& stop, std::string& told)
       : node_(node), request_(&request), compare_(&compare), stop_(stop), told_(&told) {}
 
-  void run() {
-    if (request_->reverse && node_.file->clustered && !reverse_is_running()) {
-      throw Failure(Fault::usage,
-                    "the reverse job's start would be in one node's state folder only, where a failover would lose it",
-                    "in a cluster, start the reverse job before the cutover, with startup.mode = latest");
-    }
-    cut_over(*request_->job, node_.host->folder_of(request_->record), request_->reverse.get(), *this);
-  }
+  void run() { cut_over(*request_->job, node_.host->folder_of(request_->record), request_->reverse.get(), *this); }
 
  private:
   void run_until(const std::function<bool()>& is_drained) override {
@@ -44,7 +37,8 @@ class NodeCutover final : public CutoverHost {
       if (status.at("state") == "paused" || status.at("state") == "terminated")
         throw Failure(Fault::blocked, "the job was stopped during the cutover", "cut over again");
       if (status.at("state") != "failed") continue;
-      if (const Failure failure = failure_of(status.at("failure")); failure.fault() != Fault::transient) throw Failure(failure);
+      if (const Failure failure = failure_of(status.at("failure")); failure.fault() != Fault::transient)
+        throw Failure(failure);
     }
   }
 
@@ -54,15 +48,19 @@ class NodeCutover final : public CutoverHost {
     if (job().wish == JobWish::run) pause_and_wait(node_, name());
   }
 
-  bool with_reverse_at_rest(const std::function<void(const std::filesystem::path&)>& work) override {
-    if (node_.file->clustered || reverse_is_running()) return false;
-    const OwnedJob reverse = owned_job(node_, reverse_name());
-    reverse.unit->while_stopped([&] { work(reverse.folder()); });
-    return true;
-  }
-
-  [[nodiscard]] std::string reverse_command() const override {
-    return fmt::format("millrace job resume {} --node {}", shell_word(reverse_name()), node_.file->url);
+  std::vector<std::string> hand_over(const PositionChoice& start,
+                                     const std::function<void(const std::filesystem::path&)>& store) override {
+    const std::string& back = request_->reverse->file().name;
+    if (!job_status(node_, node_.book->get(back)).at("lanes").empty()) return {};
+    const std::string job = fmt::format("{} --node {}", shell_word(back), node_.file->url);
+    const std::string resume = "millrace job resume " + job;
+    // A failover would lose a start in a state folder, and the job's target takes no mark while it is read-only.
+    if (node_.file->clustered)
+      return {fmt::format("millrace state set {} --file {} --pos {}", job, shell_word(*start.file), *start.offset),
+              resume};
+    const OwnedJob reverse = owned_job(node_, back);
+    reverse.unit->while_stopped([&] { store(reverse.folder()); });
+    return {resume};
   }
 
   void tell(const std::string& lines) override { *told_ += lines; }
@@ -71,18 +69,13 @@ class NodeCutover final : public CutoverHost {
   [[nodiscard]] JobRecord job() const {
     if (stop_.stop_requested()) throw Failure(Fault::transient, "the cutover was stopped", "cut over again");
     JobRecord now = node_.book->get(name());
-    if (now.id != request_->record.id || !node_.definitions->same_but_for_limits(now.definition, request_->record.definition))
+    if (now.id != request_->record.id ||
+        !node_.definitions->same_but_for_limits(now.definition, request_->record.definition))
       throw Failure(Fault::blocked, "the job was changed during the cutover", "cut over again");
     return now;
   }
 
-  [[nodiscard]] bool reverse_is_running() const {
-    const Json status = job_status(node_, node_.book->get(reverse_name()));
-    return std::ranges::any_of(status.at("lanes"), [](const Json& lane) { return lane.at("phase") != "stopped"; });
-  }
-
   [[nodiscard]] const std::string& name() const { return request_->record.name(); }
-  [[nodiscard]] const std::string& reverse_name() const { return request_->reverse->file().name; }
 
   NodeParts node_;
   const ComparisonRequest* request_;
@@ -93,8 +86,8 @@ class NodeCutover final : public CutoverHost {
 
 }  // namespace
 
-void cut_over_on_node(const NodeParts& node, const ComparisonRequest& request, const std::function<Agreement()>& compare,
-                      const std::stop_token& stop, std::string& told) {
+void cut_over_on_node(const NodeParts& node, const ComparisonRequest& request,
+                      const std::function<Agreement()>& compare, const std::stop_token& stop, std::string& told) {
   NodeCutover(node, request, compare, stop, told).run();
 }
 

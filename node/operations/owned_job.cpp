@@ -54,9 +54,8 @@ void pause_and_wait(const NodeParts& node, const std::string& name) {
 HttpHandler at_owner(const NodeParts& node, OwnerHandler work) {
   return [node, work = std::move(work)](const HttpRequest& request) {
     const std::string name = node.book->get(request.parameter("name")).name();
-    return node.cluster->at_owner(name, request, [&](const HttpRequest& arrived) {
-      return work(owned_job(node, name), arrived);
-    });
+    return node.cluster->at_owner(name, request,
+                                  [&](const HttpRequest& arrived) { return work(owned_job(node, name), arrived); });
   };
 }
 

@@ -19,7 +19,8 @@ template <typename Test>
 const Json* RequestBody::find(const char* name, const std::string& wanted, Test fits) const {
   const auto found = members_.find(name);
   if (found == members_.end() || found->is_null()) return nullptr;
-  if (!fits(*found)) throw Failure(Fault::usage, fmt::format("'{}' is not {}", name, wanted), "mend it or leave it out");
+  if (!fits(*found))
+    throw Failure(Fault::usage, fmt::format("'{}' is not {}", name, wanted), "mend it or leave it out");
   return &*found;
 }
 
@@ -41,9 +42,10 @@ bool RequestBody::flag(const char* name) const {
 }
 
 std::optional<int64_t> RequestBody::whole(const char* name, int64_t least, int64_t most) const {
-  const Json* const value = find(name, fmt::format("a whole number from {} to {}", least, most), [&](const Json& number) {
-    return number.is_number_integer() && number.get<int64_t>() >= least && number.get<int64_t>() <= most;
-  });
+  const Json* const value =
+      find(name, fmt::format("a whole number from {} to {}", least, most), [&](const Json& number) {
+        return number.is_number_integer() && number.get<int64_t>() >= least && number.get<int64_t>() <= most;
+      });
   return value == nullptr ? std::nullopt : std::optional(value->get<int64_t>());
 }
 

@@ -79,22 +79,23 @@ HttpResponse set(const NodeParts& node, const OwnedJob& owned, const HttpRequest
                   "give one of gtid, file (with or without pos), timestamp, offsets and from");
   }
   return change_marks(node, owned, [&](const auto& folder) {
-    return from ? take_state_over(*owned.job, folder, sink, *from)
-                : set_state(*owned.job, folder, sink, choice);
+    return from ? take_state_over(*owned.job, folder, sink, *from) : set_state(*owned.job, folder, sink, choice);
   });
 }
 
 HttpResponse reset(const NodeParts& node, const OwnedJob& owned, const HttpRequest& request) {
   // A sink that was named in the body would otherwise stand for all.
   const RequestBody body(request.json(), {});
-  return change_marks(node, owned, [&](const auto& folder) { return reset_state(*owned.job, folder, request.parameter("sink")); });
+  return change_marks(node, owned,
+                      [&](const auto& folder) { return reset_state(*owned.job, folder, request.parameter("sink")); });
 }
 
 HttpResponse copy_again(const NodeParts& node, const OwnedJob& owned, const HttpRequest& request) {
   const RequestBody body(request.json(), {"sink", "tables"});
   const std::string sink = body.text("sink").value_or("");
   const std::vector<std::string> tables = body.texts("tables");
-  HttpResponse response = change_marks(node, owned, [&](const auto& folder) { return resnapshot(*owned.job, folder, sink, tables); });
+  HttpResponse response =
+      change_marks(node, owned, [&](const auto& folder) { return resnapshot(*owned.job, folder, sink, tables); });
   const std::string& name = owned.record.name();
   if (node.book->get(name).wish == JobWish::finished) node.book->ask(name, JobWish::run);
   return response;
@@ -112,7 +113,8 @@ void add_state_routes(Router& router, const NodeParts& node) {
     router.add(method, "/api/v1/jobs/{name}" + path, with_limit(most_at_work, at_owner(node, std::move(work))));
   };
   router.add("POST", "/api/v1/drafts/check", with_limit(most_at_work, std::bind_front(check_draft, node)));
-  add("POST", "/check", [](const OwnedJob& owned, const HttpRequest&) { return check_against(*owned.job, owned.folder()); });
+  add("POST", "/check",
+      [](const OwnedJob& owned, const HttpRequest&) { return check_against(*owned.job, owned.folder()); });
   add("GET", "/state", [](const OwnedJob& owned, const HttpRequest& request) {
     return json_response(show_state(*owned.job, owned.folder(), request.parameter("entries") == "true"));
   });

@@ -106,10 +106,9 @@ class Replay {
   }
 
   void decode() {
-    options_->require_not_stopped();
     batch_.decode();
     if (!batch_.rejections.empty()) throw Failure(batch_.rejections.front().failure);
-    std::this_thread::sleep_until(throttle_.after(batch_.change_count(), 0, Throttle::Clock::now()));
+    options_->sleep_until(throttle_.after(batch_.change_count(), 0, Throttle::Clock::now()));
   }
 
   void read_target(Comparison& table) {

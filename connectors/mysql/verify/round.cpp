@@ -204,7 +204,7 @@ class Round {
     std::unique_lock lock(mutex_);
     const auto until = throttle_.after(rows, 0, Throttle::Clock::now());
     lock.unlock();
-    std::this_thread::sleep_until(until);
+    options_->sleep_until(until);
   }
 
   const Sides* sides_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <list>
 #include <thread>
 
@@ -167,6 +168,13 @@ class Verification {
 
 void VerifyOptions::require_not_stopped() const {
   if (stop.stop_requested()) throw Failure(Fault::transient, "the comparison was stopped", "start it again");
+}
+
+void VerifyOptions::sleep_until(std::chrono::steady_clock::time_point time) const {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_until(lock, stop, time, [] { return false; });
+  require_not_stopped();
 }
 
 std::vector<TableVerdict> verify(const Replication& replication, const VerifyOptions& options) {

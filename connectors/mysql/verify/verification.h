@@ -35,6 +35,8 @@ struct VerifyOptions {
   std::stop_token stop;
 
   void require_not_stopped() const;
+  /// Throws at once if it is stopped, before or meanwhile.
+  void sleep_until(std::chrono::steady_clock::time_point time) const;
 };
 
 /// Compares the target with the source, in the order of the target's names. Throws if it cannot begin, or a repair
