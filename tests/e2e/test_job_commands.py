@@ -1,6 +1,9 @@
 """`millrace job`, against a lone node."""
 
 import json
+import os
+import re
+import subprocess
 
 import pytest
 
@@ -9,6 +12,8 @@ from rig.job import millrace
 from rig.letters import HIDDEN, MOOD_TABLE, hide_label
 from rig.mirror import assert_same, jdbc
 from rig.process import LOOPBACK, free_port
+from rig.replication import catch_up, replicate
+from rig.tools import ROOT
 from rig.workload import CHURN_TABLE, churn, fill
 
 COPY = {"startup.mode": "initial"}
@@ -112,6 +117,36 @@ def test_wait_for_a_job_that_reads_kafka(db, target, mirror, kafka, make_job, no
         assert_same(db, target)
 
 
+def test_wait_for_a_job_that_reads_vitess(vitess, make_vitess_job, table, target, node):
+    vitess.ddl(f"CREATE TABLE {table} (id INT PRIMARY KEY, v INT)")
+    job = make_vitess_job(vitess.source(table) | COPY, jdbc(target), env={"read_limit.rows_per_second": 200})
+    for first in (1000, 2000):
+        for number, shard in enumerate(vitess.shards):
+            fill(shard.db, table, 100, first=first + number * 100)
+        node.apply(job, wait_for=None)
+        node.command("job", "wait", job.name)
+        assert vitess.is_mirrored_in(target, table)
+
+
+def test_wait_follows_a_job_to_another_server(make_mysql, make_job, node):
+    source, replica = make_mysql(), make_mysql()
+    replicate(source, replica, True)
+    db = source.database()
+    db.sql(CHURN_TABLE)
+    hosts = {"hostname": ",".join(f"{server.host}:{server.port}" for server in (source, replica)), "port": None}
+    job = make_job(db.source() | hosts, env={"read_limit.rows_per_second": 1000})
+    node.apply(job)
+    for number in range(20):
+        fill(db, "t", 100, first=number * 100)
+    catch_up(source, replica)
+    goal = node.api("POST", job_path(job.name, "/wait"), {"timeout_seconds": 0})["goal"]
+    node.command("job", "pause", job.name)
+    source.kill()
+    node.command("job", "resume", job.name)
+    assert node.api("POST", job_path(job.name, "/wait"), {"goal": goal})["caught_up"]
+    assert len(job.changes()) == 2000
+
+
 def test_wait_outlasts_a_stuck_sink_and_a_crash(db, target, mirror, node):
     node.apply(mirror)
     node.command("job", "wait", mirror.name)
@@ -180,6 +215,17 @@ def test_ways_to_name_the_node_and_its_token(node, tmp_path):
     assert "does not answer" in run(node, "job", "wait", "a", "--node", nobody, "--token-file", wrong, status=1).stderr
     assert "job apply" in node.command("run", "shop", status=2).stderr
     assert "--state-dir" in node.command("skip", "shop", "--state-dir", tmp_path, status=2).stderr
+
+
+def test_the_examples_in_the_manual(mirror, node):
+    (script,) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+    mirror.env["job.name"] = "shop"
+    mirror.write()
+    mirror.path.rename(mirror.folder / "shop.conf")
+    env = {"NODE": node.url, "TOKEN_FILE": str(node.token_file), "PATH": os.environ["PATH"]}
+    command = ["bash", "-e", "-o", "pipefail", "-c", script]
+    printed = subprocess.check_output(command, cwd=mirror.folder, env=env, text=True, timeout=120)
+    assert printed.splitlines() == re.findall(r"\S +# (\S+)$", script, re.MULTILINE)
 
 
 def test_a_node_with_tls_must_be_trusted(make_node, authority):
