@@ -68,6 +68,11 @@ std::string LetterPages::next_page(const std::string& cursor, uint64_t limit) {
   return page_of(std::move(held.mapped()), limit);
 }
 
+void LetterPages::drop_idle(std::chrono::minutes idle) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(copies_, [&](const auto& each) { return std::chrono::steady_clock::now() - each.second.used > idle; });
+}
+
 std::string LetterPages::page_of(Copy copy, uint64_t limit) {
   constexpr size_t size_digits = 16;
   Page page(limit);

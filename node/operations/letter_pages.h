@@ -30,8 +30,10 @@ class LetterPages {
   /// The same for the first page, and `next` if there are more. Those wait in a nameless file in `folder`, so that
   /// reading all pages costs one pass and shows one moment.
   std::string first_page(const LetterSource& source, uint64_t limit, const std::filesystem::path& folder);
-  /// Throws a 404 HttpRefusal if that `next` has been used, or was dropped for newer ones.
+  /// Throws a 404 HttpRefusal if that `next` has been used, or was dropped.
   std::string next_page(const std::string& cursor, uint64_t limit);
+  /// Frees the files of listings that their readers have given up.
+  void drop_idle(std::chrono::minutes idle);
 
  private:
   struct Copy {

@@ -2,10 +2,21 @@
 #include "node/operations/letter_pages.h"
 #include "node/operations/owned_job.h"
 #include "node/operations/routes.h"
+#include "node/watch/repeater.h"
 #include "operations/dead_letters.h"
 
 namespace millrace {
 namespace {
+
+using namespace std::chrono_literals;
+
+struct TendedPages {
+  LetterPages pages;
+  std::jthread tending = repeat([this](const std::stop_token&) {
+    pages.drop_idle(10min);
+    return 1min;
+  });
+};
 
 std::string page_for(const NodeParts& node, LetterPages& pages, const OwnedJob& owned, const HttpRequest& request) {
   const uint64_t limit = request.number("limit", 100, 10'000);
@@ -20,9 +31,9 @@ std::string page_for(const NodeParts& node, LetterPages& pages, const OwnedJob& 
 }  // namespace
 
 void add_letter_routes(Router& router, const NodeParts& node) {
-  const auto answer = [node, pages = std::make_shared<LetterPages>()](const OwnedJob& owned,
-                                                                      const HttpRequest& request) {
-    return HttpResponse{200, "application/json", page_for(node, *pages, owned, request)};
+  const auto answer = [node, tended = std::make_shared<TendedPages>()](const OwnedJob& owned,
+                                                                       const HttpRequest& request) {
+    return HttpResponse{200, "application/json", page_for(node, tended->pages, owned, request)};
   };
   router.add("GET", "/api/v1/jobs/{name}/dead-letters", with_limit(12, at_owner(node, answer)));
 }

@@ -51,7 +51,9 @@ class NodeCutover final : public CutoverHost {
   std::vector<std::string> hand_over(const PositionChoice& start,
                                      const std::function<void(const std::filesystem::path&)>& store) override {
     const std::string& back = request_->reverse->file().name;
-    if (!job_status(node_, node_.book->get(back)).at("lanes").empty()) return {};
+    const Json lanes = job_status(node_, node_.book->get(back)).at("lanes");
+    if (std::any_of(lanes.begin(), lanes.end(), [](const Json& lane) { return lane.at("phase") != "stopped"; }))
+      return {};
     const std::string job = fmt::format("{} --node {}", shell_word(back), node_.file->url);
     const std::string resume = "millrace job resume " + job;
     // A failover would lose a start in a state folder, and the job's target takes no mark while it is read-only.
@@ -69,8 +71,10 @@ class NodeCutover final : public CutoverHost {
   [[nodiscard]] JobRecord job() const {
     if (stop_.stop_requested()) throw Failure(Fault::transient, "the cutover was stopped", "cut over again");
     JobRecord now = node_.book->get(name());
-    if (now.id != request_->record.id ||
-        !node_.definitions->same_but_for_limits(now.definition, request_->record.definition))
+    const JobRecord& then = request_->record;
+    const bool is_same =
+        now.version == then.version || node_.definitions->same_but_for_limits(now.definition, then.definition);
+    if (now.id != then.id || !is_same)
       throw Failure(Fault::blocked, "the job was changed during the cutover", "cut over again");
     return now;
   }
