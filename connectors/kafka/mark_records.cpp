@@ -58,11 +58,14 @@ void MarkReplay::add(int64_t offset, std::string_view key, std::optional<std::st
   } else if (const auto name = keys_.entry_name(key)) {
     entries_.erase(*name);
     if (value) entries_[*name] = {offset, std::string(*value)};
+  } else {
+    return;
   }
+  next_offset_ = offset + 1;
 }
 
 FoundMark MarkReplay::finish(int64_t end_offset) const {
-  FoundMark found{.end_offset = end_offset};
+  FoundMark found{.next_offset = next_offset_, .end_offset = end_offset};
   if (!head_) return found;
   Mark mark{.head = decode_mark_head(head_->value)};
   const auto state = split(mark.head.sink_state, ' ');

@@ -33,6 +33,8 @@ struct FoundMark {
   std::set<std::string> loose_entries;
   /// No record of the mark lies before this offset.
   int64_t first_offset = 0;
+  /// Nor any from this one on.
+  int64_t next_offset = 0;
   /// The end of the topic when it was read.
   int64_t end_offset = 0;
   /// The state of the sink's RecordStream; may be empty.
@@ -69,6 +71,7 @@ class MarkReplay {
   };
 
   MarkKeys keys_;
+  int64_t next_offset_ = 0;
   std::optional<Seen> head_;
   std::map<std::string, Seen> entries_;
 };

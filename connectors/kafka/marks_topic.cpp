@@ -1,6 +1,8 @@
 #include "connectors/kafka/marks_topic.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <tuple>
 #include <utility>
 
@@ -43,6 +45,35 @@ class Fetcher {
 
  private:
   KafkaTopic topic_;
+};
+
+/// Where marks were last seen. One that rests, as a spread job's does while its parts run, falls ever further behind
+/// the topic's end, and is looked up every few seconds. Thread-safe.
+class Sightings {
+ public:
+  /// The mark's records lie from `first` to before `next`, and none from there to `end`.
+  struct Sighting {
+    int64_t first;
+    int64_t next;
+    int64_t end;
+  };
+
+  std::optional<Sighting> of(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = all_.find(name);
+    return found == all_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  void note(const std::string& name, Sighting sighting) {
+    constexpr size_t most_kept = 20'000;
+    const std::scoped_lock lock(mutex_);
+    if (all_.size() == most_kept) all_.clear();
+    all_[name] = sighting;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Sighting> all_;
 };
 
 std::string_view view_of(const void* data, size_t size) {
@@ -89,8 +120,20 @@ FoundMark MarkReader::read_settled() {
   return read_until(end);
 }
 
-FoundMark MarkReader::read_visible(bool& held_back) {
-  return read_until(visible_end(held_back));
+FoundMark MarkReader::read_visible(bool& held_back, const std::string& topic_id) {
+  const int64_t end = visible_end(held_back);
+  if (topic_id.empty()) return read_until(end);
+  static Sightings sightings;
+  const std::string name = topic_id + keys_.head();
+  std::optional<FoundMark> found;
+  if (const auto seen = sightings.of(name); seen && seen->end <= end) {
+    found = read_ranges({{seen->first, seen->next}, {seen->end, end}});
+    if (found->mark && found->first_offset < seen->first) found.reset();
+  }
+  if (!found) found = read_until(end);
+  sightings.note(name, found->mark ? Sightings::Sighting{found->first_offset, std::min(found->next_offset, end), end}
+                                   : Sightings::Sighting{end, end, end});
+  return *std::move(found);
 }
 
 void MarkReader::read_records(const Use& use) {
@@ -116,7 +159,7 @@ FoundMark MarkReader::read_until(int64_t end) {
   constexpr int64_t growth = 8;
   int64_t start = std::max<int64_t>(0, end - first_span);
   while (true) {
-    FoundMark found = read_range(start, end);
+    FoundMark found = read_ranges({{start, end}});
     if (start == 0 || (found.mark && found.first_offset >= start)) return found;
     start = found.mark ? found.first_offset : std::max<int64_t>(0, end - ((end - start) * growth));
   }
@@ -140,9 +183,10 @@ void MarkReader::scan(int64_t start, int64_t end, const Use& use) {
   }
 }
 
-FoundMark MarkReader::read_range(int64_t start, int64_t end) {
+FoundMark MarkReader::read_ranges(std::initializer_list<std::pair<int64_t, int64_t>> ranges) {
   MarkReplay replay(keys_);
-  scan(start, end, std::bind_front(&MarkReplay::add, &replay));
+  for (const auto& [from, to] : ranges) scan(from, to, std::bind_front(&MarkReplay::add, &replay));
+  const int64_t end = std::rbegin(ranges)->second;
   try {
     return replay.finish(end);
   } catch (const Failure& failure) {

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "connectors/kafka/client/admin.h"
 #include "connectors/kafka/client/client.h"
@@ -28,7 +30,8 @@ class MarkReader {
   /// nothing past the oldest. So fence first. With `start_afresh`, a damaged mark counts as none.
   FoundMark read_settled();
   /// The last commit that can be seen now. `held_back` says that an open transaction may hide a later one.
-  FoundMark read_visible(bool& held_back);
+  /// With the topic's id, it passes over what this process has seen to be of other lanes.
+  FoundMark read_visible(bool& held_back, const std::string& topic_id = {});
 
   /// Without a value for a tombstone.
   using Use = std::function<void(int64_t offset, std::string_view key, std::optional<std::string_view> value)>;
@@ -39,7 +42,7 @@ class MarkReader {
   int64_t visible_end(bool& held_back);
   void scan(int64_t start, int64_t end, const Use& use);
   FoundMark read_until(int64_t end);
-  FoundMark read_range(int64_t start, int64_t end);
+  FoundMark read_ranges(std::initializer_list<std::pair<int64_t, int64_t>> ranges);
   int64_t end_for(rd_kafka_IsolationLevel_t level) { return end_offset(client_, topic_, 0, level); }
 
   std::string topic_;

@@ -14,9 +14,10 @@ namespace {
 /// The tables of each topic whose name does not depend on a row.
 using TopicTables = std::map<std::string, std::vector<TablePtr>>;
 
-Mark visible_mark(MarkReader& reader, bool topic_exists, const KafkaSinkConfig& config, const SinkRequest& request) {
+Mark visible_mark(MarkReader& reader, const TopicDescription& topic, const KafkaSinkConfig& config,
+                  const SinkRequest& request) {
   bool held_back = false;
-  const FoundMark found = topic_exists ? reader.read_visible(held_back) : FoundMark();
+  const FoundMark found = topic.partitions > 0 ? reader.read_visible(held_back, topic.id) : FoundMark();
   if (!held_back) return choose_mark(found, request, config.marks_topic);
   // What seems lost may only be hidden.
   SinkRequest lenient = request;
@@ -102,7 +103,7 @@ class SinkCheck {
 
   std::string check_mark() {
     const bool exists = marks_.partitions > 0;
-    const Mark mark = visible_mark(*reader_, exists, config_, request_);
+    const Mark mark = visible_mark(*reader_, marks_, config_, request_);
     const std::span<const std::string> name(&config_.marks_topic, 1);
     if (!exists) {
       rehearse_creation(reader_->client(), name, marks_topic_shape(config_.shape.replication_factor));
@@ -144,8 +145,7 @@ void check_kafka_sink(const KafkaSinkConfig& config, const SinkRequest& request,
 
 Mark peek_kafka_mark(const KafkaSinkConfig& config, const SinkRequest& request) {
   MarkReader reader(config.client, config.marks_topic, request);
-  const bool exists = describe_topics(reader.client(), {&config.marks_topic, 1}).front().partitions > 0;
-  return visible_mark(reader, exists, config, request);
+  return visible_mark(reader, describe_topics(reader.client(), {&config.marks_topic, 1}).front(), config, request);
 }
 
 }  // namespace millrace

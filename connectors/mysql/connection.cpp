@@ -154,11 +154,11 @@ MysqlConnection::MysqlConnection(const MysqlEndpoint& endpoint)
   }
   // Whatever the server's defaults, every session must print a definition alike, and no answer may be cut short.
   const bool may_hide_keys = !is_mariadb() && version() >= 80030;
-  query(fmt::format(
-      "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_quote_show_create = 1, "
-      "sql_select_limit = 18446744073709551615, sql_big_selects = 1 /*!50708 , max_execution_time = 0 */ "
-      "/*M! , max_statement_time = 0 */{}",
-      may_hide_keys ? ", show_gipk_in_create_table_and_information_schema = ON" : ""));
+  query(
+      fmt::format("SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', autocommit = 1, sql_quote_show_create = 1, "
+                  "sql_select_limit = 18446744073709551615, sql_big_selects = 1 /*!50708 , max_execution_time = 0 */ "
+                  "/*M! , max_statement_time = 0 */{}",
+                  may_hide_keys ? ", show_gipk_in_create_table_and_information_schema = ON" : ""));
   if (!endpoint.identity.empty() && ask_identity() != endpoint.identity) {
     throw MysqlFailure(CR_SERVER_LOST, {Fault::transient, fmt::format("{} now leads to another server", address_),
                                         "give the address of one server, not of a load balancer"});

@@ -7,7 +7,7 @@
 
 namespace millrace {
 
-std::vector<std::string> parts_to_run(const JobFile& file) {
+std::vector<std::string> parts_to_run(const JobFile& file) try {
   JobFile whole = file;
   whole.part.clear();
   const Job job(std::move(whole));
@@ -21,6 +21,10 @@ std::vector<std::string> parts_to_run(const JobFile& file) {
     parts.insert(due.begin(), due.end());
   }
   return {parts.begin(), parts.end()};
+} catch (const Failure& failure) {
+  // The whole job meets it too, and then shows as failed.
+  if (failure.fault() == Fault::transient) throw;
+  return {std::string(whole_part)};
 }
 
 }  // namespace millrace

@@ -65,7 +65,9 @@ def test_a_hop_follows_ddl_and_new_tables_and_outlives_a_node(db, kafka, target,
     cluster["a"].apply(job)
 
     def write(session, n):
-        session.sql(f"INSERT INTO t (id, v) VALUES ({-n}, 0); UPDATE t SET v = v + 1 WHERE id IN ({n % 500}, {-n // 2})")
+        session.sql(
+            f"INSERT INTO t (id, v) VALUES ({-n}, 0); UPDATE t SET v = v + 1 WHERE id IN ({n % 500}, {-n // 2})"
+        )
 
     with in_background(db, write, pause=0.02):
         nodes = wait_for_parts(cluster, job.name, partitions(f"{db.name}.t", 3))

@@ -10,6 +10,7 @@ import pytest
 from rig import changes_of, replay, wait_until
 from rig.letters import letters, stop_and_skip
 from rig.mirror import assert_same, jdbc
+from rig.node import job_path
 from rig.workload import CHURN_TABLE, churn, fill, in_background
 
 COPY = {"startup.mode": "initial"}
@@ -223,3 +224,15 @@ def test_a_skip_holds_for_the_next_owner_and_only_once(db, output, make_twins):
         assert [letter["change"]["after"]["id"] for letter in letters(job)] == [2]
     assert output.ids() == [1]
     assert not [key for key in new.state()["sinks"][0]["entries"] if key.startswith("skip/")]
+
+
+def test_the_statements_that_a_deletion_offers_clear_the_mark(db, target, make_job, make_node):
+    db.sql(f"{CHURN_TABLE}; INSERT INTO t VALUES (1, 0)")
+    job = make_job(db.source() | COPY, jdbc(target))
+    node = make_node()
+    node.apply(job)
+    (remains,) = (each for each in node.api("DELETE", job_path(job.name))["remains"] if "run there: " in each)
+    assert job.state()["sinks"][0]["position"]
+    assert node.process.stop() == 0
+    target.sql(remains.split("run there: ")[1].rstrip("."))
+    assert job.state()["sinks"][0]["position"] is None

@@ -135,7 +135,9 @@ def test_online_ddl_reaches_a_target_once(make_vitess_job, target):
 
 
 def test_a_spread_job_follows_a_split_and_a_merge(cluster, make_vitess_job, make_cluster, kafka, target):
-    job = make_vitess_job(cluster.source("t") | INITIAL, jdbc(target, **TARGET_LOGIN), kafka.sink(target.name), env=SPREAD)
+    job = make_vitess_job(
+        cluster.source("t") | INITIAL, jdbc(target, **TARGET_LOGIN), kafka.sink(target.name), env=SPREAD
+    )
     nodes = make_cluster()
     nodes["a"].apply(job, wait_for=None)
     wait_for_parts(nodes, job.name, ["whole"])
