@@ -10,6 +10,13 @@ groups:
         annotations:
           summary: "Millrace at {{ $labels.instance }} does not answer"
 
+      - alert: MillraceEtcdAway
+        expr: millrace_records_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Millrace at {{ $labels.instance }} does not reach etcd"
+
       - alert: MillraceJobFailed
         # A job that is tried again leaves the state for moments.
         expr: max by (job_name) (avg_over_time(millrace_job_state{state="failed"}[2m])) > 0.5

@@ -6,7 +6,14 @@ tests:
       - {series: 'up{job="m", instance="a"}', values: 1 1 0x20}
       - {series: 'millrace_build_info{job="m", instance="a"}', values: 1 1 stale}
       - {series: 'up{job="other", instance="b"}', values: 0x22}
+      - {series: 'millrace_records_up{instance="c"}', values: 1 0x9}
+      - {series: 'millrace_records_up{instance="d"}', values: 1x10}
     alert_rule_test:
+      - alertname: MillraceEtcdAway
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: c}
+            exp_annotations: {summary: Millrace at c does not reach etcd}
       - {alertname: MillraceDown, eval_time: 3m}
       - alertname: MillraceDown
         eval_time: 20m

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "model/log.h"
+#include "model/wait_note.h"
 
 namespace millrace {
 namespace {
@@ -109,10 +110,12 @@ MarkReader::MarkReader(const KafkaClientConfig& config, std::string topic, const
 
 FoundMark MarkReader::read_settled() {
   const int64_t end = end_for(RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED);
+  const std::string reason = "waiting for another job's transaction on the Kafka topic " + topic_ + " to end or time out";
+  const WaitNote wait(reason);
   auto explain_at = std::chrono::steady_clock::now() + 2s;
   client_.await_polling("see the end of a transaction on the topic " + topic_, {.limit = 20min}, [&] {
     if (std::chrono::steady_clock::now() > explain_at) {
-      log_info("waiting for another job's transaction on the Kafka topic " + topic_ + " to end or time out");
+      log_info(reason);
       explain_at += 30s;
     }
     return end_for(RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED) >= end;

@@ -96,7 +96,9 @@ void Alerter::examine(Watched& watched) try {
     watched.stored = std::move(stored);
     watched.unsaved = false;
   });
-  if (watched.loaded) observe(watched, signs_of(job_status(node_, watched.job), comparison, watched.stored.rules));
+  if (!watched.loaded) return;
+  const std::string missing = node_.cluster->why_missing(watched.job.name());
+  observe(watched, signs_of(job_status(node_, watched.job), missing, comparison, watched.stored.rules));
 } catch (const std::exception&) {
   std::string cause = Failure::current().cause();
   if (cause != watched.complaint) log_warning(fmt::format("cannot watch {}: {}", watched.job.name(), cause));

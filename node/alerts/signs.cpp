@@ -16,13 +16,14 @@ std::string text_of(const Json& object, const char* name) {
   return object.value(name, "");
 }
 
-Sign failure_sign(const Json& job) {
+Sign failure_sign(const Json& job, const std::string& missing) {
   if (job.at("state") == "failed") {
     const Json& failure = job.at("failure");
     const std::string remedy = text_of(failure, "remedy");
     return {job.at("retry_at").is_null() ? bad : ailing,
             text_of(failure, "cause") + (remedy.empty() ? "" : "; remedy: " + remedy)};
   }
+  if (!missing.empty()) return {ailing, "no node runs it: " + missing};
   const Json& lanes = job.at("lanes");
   for (const Json& lane : lanes) {
     if (lane.at("retrying") == true && lane.at("phase") != "stopped") {
@@ -30,7 +31,6 @@ Sign failure_sign(const Json& job) {
     }
   }
   if (job.at("state") != "starting") return {well};
-  if (text_of(job, "node").empty()) return {ailing, "no node runs it: " + text_of(job, "waiting")};
   const bool runs = std::ranges::any_of(lanes, [](const Json& lane) { return lane.at("phase") != "stopped"; });
   return runs || text_of(job, "waiting").empty() ? Sign() : Sign{ailing, "it cannot start: " + text_of(job, "waiting")};
 }
@@ -74,11 +74,11 @@ Sign comparison_sign(const Json& comparison) {
 
 }  // namespace
 
-Signs signs_of(const Json& job, const Json& comparison, const AlertRules& rules) {
+Signs signs_of(const Json& job, const std::string& missing, const Json& comparison, const AlertRules& rules) {
   const std::string state = job.at("state");
   const bool follows = follows_its_source(state);
   const bool should_run = follows && state != "paused";
-  return {rules.failure && should_run ? failure_sign(job) : Sign{moot},
+  return {rules.failure && should_run ? failure_sign(job, missing) : Sign{moot},
           rules.lag_seconds > 0 && should_run ? lag_sign(job, rules.lag_seconds) : Sign{moot},
           rules.headroom_seconds > 0 && follows ? headroom_sign(job, rules.headroom_seconds) : Sign{moot},
           rules.comparison && state != "terminated" ? comparison_sign(comparison) : Sign{moot}};

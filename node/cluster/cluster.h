@@ -15,6 +15,13 @@ class JobHost;
 /// The nodes that act as one service, which may be this one alone. It decides what the host runs. Thread-safe.
 class Cluster {
  public:
+  struct Census {
+    size_t ready = 1;
+    size_t draining = 0;
+    bool self_is_draining = false;
+    bool reaches_records = true;
+  };
+
   virtual ~Cluster() = default;
 
   virtual Records& records() = 0;
@@ -39,6 +46,9 @@ class Cluster {
   [[nodiscard]] virtual std::string why_unplaced(const std::string& job) const = 0;
   /// Whether this node is the one that watches over the job: its alerts and its scheduled comparisons.
   [[nodiscard]] virtual bool watches(const std::string& job) const = 0;
+  /// Why the job, or a part of it, is on no node; empty if all of it is on one. It asks no one, and nor does `census`.
+  [[nodiscard]] virtual std::string why_missing(const std::string& /*job*/) const { return {}; }
+  [[nodiscard]] virtual Census census() const { return {}; }
   /// For `GET /api/v1/nodes`.
   [[nodiscard]] virtual Json nodes() const = 0;
   virtual void add_routes(Router& /*router*/) {}

@@ -161,6 +161,25 @@ class EtcdCluster final : public Cluster {
     return participant_->watches(*view, view->unit_for(job, {}));
   }
 
+  [[nodiscard]] std::string why_missing(const std::string& job) const override {
+    const View view = mirror_.view();
+    const PartList* parts = view->job(job) == nullptr ? nullptr : view->parts_of(*view->job(job));
+    for (const std::string& part : parts == nullptr ? std::vector<std::string>(1) : parts->names) {
+      if (view->holder({job, part}) == nullptr) return (part.empty() ? "" : part + ": ") + view->why_unheld({job, part});
+    }
+    return {};
+  }
+
+  [[nodiscard]] Census census() const override {
+    const View view = mirror_.view();
+    Census census{.ready = 0, .reaches_records = !client_.away()};
+    for (const Member* node : view->nodes()) {
+      ++(node->draining ? census.draining : census.ready);
+      if (node->id == node_->id) census.self_is_draining = node->draining;
+    }
+    return census;
+  }
+
   [[nodiscard]] Json nodes() const override {
     const Json reports = load_reports();
     return nodes_json(*mirror_.view(), reports, node_->id);

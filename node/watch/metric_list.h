@@ -44,6 +44,7 @@ inline constexpr Metric node_info{"millrace_node_info", "1, with the node's id."
 inline constexpr Metric node_units{"millrace_node_units", "Jobs, and parts of spread jobs, on this node."};
 inline constexpr Metric node_capacity{"millrace_node_capacity", "How many of them can run within the node's memory."};
 inline constexpr Metric cluster_nodes{"millrace_cluster_nodes", "Nodes in each state, as this one sees them."};
+inline constexpr Metric records_up{"millrace_records_up", "0 while the node does not reach etcd."};
 inline constexpr Metric alerts_firing{"millrace_alerts_firing",
                                       "Alerts that fire for the jobs that this node watches."};
 inline constexpr Metric alert_messages{"millrace_alert_messages_total", "Messages to a contact, by outcome."};

@@ -1,6 +1,5 @@
 #include "node/watch/node_watch.h"
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "model/log_format.h"
@@ -26,44 +25,33 @@ struct Watchers {
   Alerter alerter;
 };
 
-/// A job on no node has its state in the metrics of the one that watches it. `placed` has the jobs on this node.
-void add_cluster(Scrape& scrape, const Cluster& cluster, std::set<std::string> placed) {
-  std::map<std::string, size_t> counts{{"ready", 0}, {"draining", 0}, {"unreachable", 0}};
-  for (const Json& member : cluster.nodes()) {
-    ++counts[member.at("state")];
-    for (const Json& unit : member.at("units")) placed.insert(unit.at("job"));
-  }
-  for (const auto& [state, count] : counts) scrape.add(metrics::cluster_nodes, {{"state", state}}, count);
+/// A job on no node has its state in the metrics of the one that watches it. `here` has the whole jobs on this node.
+void add_cluster(Scrape& scrape, const Cluster& cluster, const std::set<std::string>& here) {
+  const Cluster::Census census = cluster.census();
+  scrape.add(metrics::cluster_nodes, {{"state", "ready"}}, census.ready);
+  scrape.add(metrics::cluster_nodes, {{"state", "draining"}}, census.draining);
+  scrape.add(metrics::records_up, {}, census.reaches_records);
   for (const JobRecord& job : cluster.jobs()) {
-    if (placed.contains(job.name()) || !cluster.watches(job.name())) continue;
+    if (here.contains(job.name()) || !cluster.watches(job.name()) || cluster.why_missing(job.name()).empty()) continue;
     scrape.add_job(job.name(), {}, job.wish == JobWish::run ? "starting" : name_of(job.wish), nullptr);
   }
 }
 
 std::string node_metrics(const NodeParts& node, const Alerter& alerter) {
   Scrape scrape;
-  std::set<std::string> placed;
+  std::set<std::string> here;
   const auto units = node.host->units();
   for (const auto& hosted : units) {
     const UnitView unit = hosted->view();
     scrape.add_job(unit.name.job, unit.name.part, unit.state, unit.statuses.get());
-    placed.insert(unit.name.job);
+    if (unit.name.part.empty()) here.insert(unit.name.job);
   }
   scrape.add(metrics::node_info, {{"node", node.file->id}}, 1);
   scrape.add(metrics::node_units, {}, units.size());
   scrape.add(metrics::node_capacity, {}, node.host->capacity());
-  add_cluster(scrape, *node.cluster, std::move(placed));
+  add_cluster(scrape, *node.cluster, here);
   alerter.add_metrics(scrape);
   return scrape.text();
-}
-
-/// No job's trouble counts, since a load balancer would then cut off the console that mends it.
-std::string node_obstacles(const Cluster& cluster) {
-  for (const Json& member : cluster.nodes()) {
-    if (member.at("self") == false) continue;
-    return member.at("state") == "ready" ? "" : "the node is " + member.value("state", "") + '\n';
-  }
-  return "the node has not joined its cluster\n";
 }
 
 }  // namespace
@@ -86,9 +74,10 @@ std::shared_ptr<void> start_watching(Router& router, const NodeParts& node) {
   const auto watchers = std::make_shared<Watchers>(node);
   add_watch_routes(router, node, watchers->throughput);
   add_alert_routes(router, node, watchers->alerter);
+  // Neither a job's trouble nor etcd's makes a node unready: a load balancer would cut off the console that shows it.
   add_probe_routes(
       router, [node, &alerter = watchers->alerter] { return node_metrics(node, alerter); },
-      [node] { return node_obstacles(*node.cluster); });
+      [node] { return node.cluster->census().self_is_draining ? "the node is draining\n" : ""; });
   return watchers;
 }
 

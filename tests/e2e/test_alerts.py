@@ -9,20 +9,14 @@ from rig.job import millrace
 from rig.mirror import jdbc, wait_until_same
 from rig.node import job_path
 from rig.probes import get, metric
-from rig.receivers import Mailbox, Webhook
+from rig.receivers import AT_ONCE, Mailbox, Webhook, alerting
 from rig.workload import CHURN_TABLE
-
-AT_ONCE = {"failing_for": "1s", "calm_for": 0, "gather_for": 0, "spacing": 0}
 
 
 @pytest.fixture
 def webhook():
     with Webhook() as receiver:
         yield receiver
-
-
-def alerting(webhook, *others, **more):
-    return {"alerts": {**AT_ONCE, "contacts": [{"name": "chat", "webhook": webhook.url}, *others], **more}}
 
 
 def hears(node, webhook, *expected):

@@ -94,6 +94,31 @@ def test_ddl_that_waits_for_a_lock_says_so(db, target, node, make_job):
     wait_until_same(node.process, db, target)
 
 
+def test_a_partition_that_holds_the_others_back_is_named(db, kafka, target, node, make_job):
+    original, topic = db.name + "-original", db.name + "-held"
+    kafka.create_topic(original)
+    kafka.create_topic(topic, 2)
+    for each in db, target:
+        each.sql(CHURN_TABLE)
+    writer = make_job(db.source(), kafka.sink(original))
+    writer.run()
+    db.sql("INSERT INTO t VALUES (1, 1), (2, 2)")
+    writer.run()
+    first, second = kafka.wait_for_records(original, 2)
+    job = make_job(kafka.source(topic), jdbc(target), plugin="Kafka")
+    node.apply(job)
+    producer = kafka.producer({"transactional.id": topic})
+    producer.init_transactions()
+    producer.begin_transaction()
+    producer.produce(topic, first.value, first.key, partition=0, headers=first.stamps)
+    producer.flush()
+    kafka.produce(topic, [second.value], 1, key=second.key, headers=second.stamps)
+    lane_when(node, job, lambda lane: f"waiting for {topic}-0" in lane["waiting"] and lane["lag_seconds"] > 1)
+    producer.commit_transaction()
+    lane_when(node, job, lambda lane: lane["rows"] == 2 and not lane["waiting"])
+    wait_until_same(node.process, db, target)
+
+
 def test_a_copy_shows_each_table_and_the_rate_limit(db, target, node, make_job):
     for name, count in ("a", 10), ("b", 30_000), ("c", 20):
         db.sql(f"CREATE TABLE {name} (id INT PRIMARY KEY, v INT)")
@@ -105,7 +130,7 @@ def test_a_copy_shows_each_table_and_the_rate_limit(db, target, node, make_job):
 
     node.apply(job, wait_for="copying")
     lane = lane_when(node, job, lambda lane: "rate limit" in lane["waiting"] and lane["copy"]["table"].endswith(".b"))
-    assert max(lane["stage_seconds"], key=lane["stage_seconds"].get) != "credit_wait"
+    assert lane["stage_seconds"]["limit_wait"] > 0
     node.process.wait_until(lambda: [phase for phase, _ in phases()] == ["done", "copying", "waiting"], "the phases")
     node.process.kill()
     node.start()

@@ -15,6 +15,8 @@ from aiosmtpd.smtp import AuthResult, Envelope, LoginPassword
 from rig.certificates import Identity
 from rig.process import LOOPBACK, free_port
 
+AT_ONCE = {"failing_for": "1s", "calm_for": 0, "gather_for": 0, "spacing": 0}
+
 
 def _tls_context(identity: Identity) -> ssl.SSLContext:
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
@@ -64,6 +66,11 @@ class Webhook:
     def heard(self) -> list[tuple[str, str, str]]:
         """Every notice so far, as job, kind and status."""
         return [(each["job"], each["kind"], each["status"]) for message in self.messages for each in message["alerts"]]
+
+
+def alerting(webhook: Webhook, *others: Any, **more: Any) -> dict[str, Any]:
+    """A node's options, for alerts without delay to the contact "chat" and to `others`."""
+    return {"alerts": {**AT_ONCE, "contacts": [{"name": "chat", "webhook": webhook.url}, *others], **more}}
 
 
 class Mailbox:

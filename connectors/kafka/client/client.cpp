@@ -7,6 +7,7 @@
 #include "connectors/kafka/client/client_errors.h"
 #include "connectors/kafka/client/client_properties.h"
 #include "connectors/kafka/client/trust_store.h"
+#include "model/job_log.h"
 #include "model/log.h"
 
 namespace millrace {
@@ -44,6 +45,7 @@ KafkaClient::KafkaClient(rd_kafka_type_t type, const KafkaClientConfig& config, 
   properties["bootstrap.servers"] = servers_;
   add_credentials(config, properties);
   debugging_ = properties.contains("debug");
+  log_ = thread_log();
 
   Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
   std::array<char, 512> error{};
@@ -78,7 +80,9 @@ void KafkaClient::set_callbacks(rd_kafka_conf_t* conf) {
   // Whatever matters in the library's log also comes as an error, so it is shown only on request.
   rd_kafka_conf_set_log_cb(conf, [](const rd_kafka_t* handle, int, const char* facility, const char* line) {
     const auto* self = static_cast<const KafkaClient*>(rd_kafka_opaque(handle));
-    if (self->debugging_) log_info(self->without_secrets(std::string("librdkafka ") + facility + ": " + line));
+    if (!self->debugging_) return;
+    const LogScope scope(self->log_);
+    log_info(self->without_secrets(std::string("librdkafka ") + facility + ": " + line));
   });
   if (!on_delivery_) return;
   rd_kafka_conf_set_dr_msg_cb(conf, [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {

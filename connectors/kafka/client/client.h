@@ -14,6 +14,8 @@
 
 namespace millrace {
 
+class JobLog;
+
 /// How long one wait may last.
 struct Patience {
   std::chrono::milliseconds limit = std::chrono::seconds(15);
@@ -62,6 +64,8 @@ class KafkaClient {
   OnDelivery on_delivery_;
   std::vector<std::string> secrets_;
   bool debugging_ = false;
+  /// For the library's own threads.
+  std::shared_ptr<JobLog> log_;
   Trouble trouble_;
   bool refused_ = false;
   bool all_down_ = false;
