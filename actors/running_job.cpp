@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "actors/spawn.h"
+#include "connectors/spread/division.h"
 #include "model/job_log.h"
 
 namespace millrace {
@@ -107,7 +108,11 @@ class RunningJob::Actors {
 std::shared_ptr<LaneStatuses> statuses_for(const Job& job, std::shared_ptr<LaneStatuses> earlier) {
   std::vector<std::string> names;
   names.reserve(job.lanes().size());
-  for (const Job::Lane& lane : job.lanes()) names.push_back(lane.name);
+  // All parts of a spread job report a sink under one name.
+  const std::string of_part = part_lane("", job.file().part);
+  for (const Job::Lane& lane : job.lanes()) {
+    names.push_back(lane.name.substr(0, lane.name.size() - (lane.name.ends_with(of_part) ? of_part.size() : 0)));
+  }
   return LaneStatuses::of(std::move(names), std::move(earlier));
 }
 

@@ -110,7 +110,8 @@ MarkReader::MarkReader(const KafkaClientConfig& config, std::string topic, const
 
 FoundMark MarkReader::read_settled() {
   const int64_t end = end_for(RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED);
-  const std::string reason = "waiting for another job's transaction on the Kafka topic " + topic_ + " to end or time out";
+  const std::string reason =
+      "waiting for another job's transaction on the Kafka topic " + topic_ + " to end or time out";
   const WaitNote wait(reason);
   auto explain_at = std::chrono::steady_clock::now() + 2s;
   client_.await_polling("see the end of a transaction on the topic " + topic_, {.limit = 20min}, [&] {

@@ -165,7 +165,8 @@ class EtcdCluster final : public Cluster {
     const View view = mirror_.view();
     const PartList* parts = view->job(job) == nullptr ? nullptr : view->parts_of(*view->job(job));
     for (const std::string& part : parts == nullptr ? std::vector<std::string>(1) : parts->names) {
-      if (view->holder({job, part}) == nullptr) return (part.empty() ? "" : part + ": ") + view->why_unheld({job, part});
+      if (view->holder({job, part}) == nullptr)
+        return (part.empty() ? "" : part + ": ") + view->why_unheld({job, part});
     }
     return {};
   }

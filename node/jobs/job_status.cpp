@@ -89,6 +89,10 @@ class StatusSum {
     std::string nodes;
     for (const std::string& node : nodes_) nodes += (nodes.empty() ? "" : ", ") + node;
     status_["node"] = nodes;
+    // It has not caught up for as long as one lane cannot tell.
+    const auto is_unknown = [](const Json& lane) { return lane["lag_seconds"].is_null(); };
+    if (status_["lag_seconds"] < 1 && std::ranges::any_of(status_["lanes"], is_unknown))
+      status_["lag_seconds"] = nullptr;
     if (job_->wish != JobWish::run) return std::move(status_);
     if (nodes_.empty()) {
       status_["waiting"] = cluster.why_unplaced(job_->name());
