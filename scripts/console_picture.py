@@ -11,7 +11,7 @@ from rig.node import Node
 from rig.tools import ROOT
 from rig.workload import fill, in_background
 
-ORDERS = 20_000
+ORDERS = 2000
 SECONDS = 90
 
 
@@ -32,7 +32,7 @@ def main() -> None:
         node.apply(Job(folder, source, jdbc(reporting), env={"job.name": "shop-to-reporting"}))
         stack.enter_context(in_background(shop, trade, 0.1))
         time.sleep(SECONDS)
-        window = {"viewport": {"width": 1200, "height": 860}}
+        window = {"viewport": {"width": 1200, "height": 900}}
         web = stack.enter_context(Console(stack.enter_context(open_chromium()), node, **window)).sign_in()
         web.press("shop-to-reporting")
         web.expect_no_delay()

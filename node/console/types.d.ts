@@ -100,6 +100,7 @@ interface Lane {
   part: string;
   node: string;
   phase: string;
+  retrying: boolean;
   waiting: string;
   position: string;
   lag_seconds: number | null;
@@ -143,7 +144,7 @@ interface Comparison {
   state: "running" | "equal" | "differs" | "not_compared" | "failed";
   started_at: number;
   ended_at: number | null;
-  progress: { table: string; rows: number };
+  progress: { table: string; rows: number } | null;
   failure: Failure | null;
   abridged?: boolean;
   result?: { tables: ComparedTable[] } | null;

@@ -5,17 +5,22 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from rig import changes_of, parse_lines, wait_until
 from rig.messages import canal, canal_inserts
 from rig.mirror import APPLY_PASSWORD, APPLY_USER, assert_same, jdbc, tables_of, wait_until_same
 from rig.node import job_path
 
 
-@pytest.fixture
-def shop(db):
+def stocked(db):
     for name in ("orders", "items", "notes"):
         db.sql(f"CREATE TABLE {name} (id BIGINT UNSIGNED PRIMARY KEY, v VARCHAR(255))")
         db.insert(name, [(1, "one"), (18446744073709551615, name)])
     return db
+
+
+@pytest.fixture
+def shop(db):
+    return stocked(db)
 
 
 def mysql_login(server, user, password):
@@ -117,6 +122,7 @@ def test_mysql_to_mysql_from_sign_in_to_delete(web, node, shop, target):
     expect(web.main.get_by_role("button", name=re.compile("Resume|Pause|Terminate"))).to_have_count(0)
     web.press("Delete")
     expect(web.dialog).to_contain_text(re.compile("What stays behind.*_millrace"))
+    web.expected_failures.add("404")  # The page may ask for the job as it goes.
     web.confirm("Delete")
     expect(web.main).to_contain_text("No jobs yet")
     assert_same(shop, target, "orders", "items")
@@ -152,7 +158,7 @@ def test_kafka_to_mysql_with_mapped_columns(web, node, kafka, target):
         conditions.nth(0).fill("shop")
         conditions.nth(1).fill(table)
 
-    expect(web.card("Preview")).to_contain_text("Left out")
+    expect(web.card("Preview")).to_contain_text("None of these records reaches a target")
     map_from("t")
     web.press("List the target's columns")
     paths = web.main.get_by_role("group", name="Columns").get_by_role("textbox", name="Path")
@@ -185,6 +191,41 @@ def test_kafka_to_mysql_with_mapped_columns(web, node, kafka, target):
     kafka.produce(topic, [update, *canal_inserts(8, table="other")])
     wait_for("other", [(8, "v8")])
     wait_for("people", [(2, "new"), (3, "v3")])
+
+
+def test_every_kind_of_selection_reaches_kafka_and_a_file(web, db, make_mysql, kafka, tmp_path):
+    # "All objects" on the shared server would take in other tests' tables.
+    shop = stocked(make_mysql().database(db.name))
+    web.press("Create job")
+    web.fill(web.main, {"Name": shop.name})
+    web.fill(web.card("Source"), source_login(shop))
+    web.fill(web.card("Target"), {"Type": "Kafka", "Brokers": kafka.bootstrap, "Topic": shop.name + ".${table_name}"})
+    web.press("Add another target")
+    web.fill(web.card("Target 2"), {"Type": "File", "File": tmp_path / "out.jsonl"})
+    web.next_step("Objects")
+
+    def preview(way, choose, table):
+        web.main.get_by_role("radio", name=way).check()
+        choose()
+        web.next_step("Mapping")
+        web.fill(web.main, {"Only this database.table": f"{shop.name}.{table}"})
+        expect(web.card("Preview")).to_contain_text(f'"v": "{table}"')
+        web.press("Back")
+        expect(web.main.get_by_role("radio", name=way)).to_be_checked()
+
+    preview("All objects", lambda: None, "notes")
+    preview("By pattern", lambda: web.fill(web.main, {"table-pattern": rf"{shop.name}\.o.*"}), "orders")
+    preview("Whole databases", web.main.get_by_role("checkbox", name=shop.name, exact=True).check, "items")
+    web.next_step("Mapping")
+    web.press("Add Columns")
+    web.fill(web.card("Columns"), {"Mask": "v"})
+    expect(web.card("Preview")).to_contain_text('"v": "****"')
+    web.next_step("Pre-check")
+    launch(web)
+    masked = [{"id": 1, "v": "****"}, {"id": 18446744073709551615, "v": "****"}]
+    assert [change["after"] for change in changes_of(kafka.wait_for_records(f"{shop.name}.notes", 2))] == masked
+    wait_until(lambda: (tmp_path / "out.jsonl").read_text().count("\n") == 6, "the file's records")
+    assert [change["after"] for change in parse_lines((tmp_path / "out.jsonl").read_text())] == masked * 3
 
 
 def test_a_pasted_job_is_skipped_limited_repaired_and_edited(web, node, shop, target, make_job):
@@ -224,6 +265,13 @@ def test_a_pasted_job_is_skipped_limited_repaired_and_edited(web, node, shop, ta
     web.confirm("Repair")
     expect(web.row("Equal")).to_be_visible()
     wait_until_same(node.process, shop, target, "orders")
+
+    target.sql("UPDATE orders SET v = 'spoilt'")
+    web.open_tab("Tables")
+    web.press(f"Copy {shop.name}.orders again")
+    web.confirm("Copy again")
+    wait_until_same(node.process, shop, target, "orders")
+    web.open_tab("Comparisons")
 
     def save(values, button, told):
         web.fill(web.main, values)

@@ -170,7 +170,7 @@ def test_a_job_is_made_and_deleted_by_keyboard_alone(node, make_console, db, tmp
     enter("link", "View details")
     web.expect_no_delay()
     check_names()
-    assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 2
+    node.process.wait_until(lambda: (tmp_path / "out.jsonl").read_text().count("\n") == 2, "the copied rows")
 
     enter("button", "Pause")
     expect(focused).to_have_text("Resume")
@@ -183,6 +183,7 @@ def test_a_job_is_made_and_deleted_by_keyboard_alone(node, make_console, db, tmp
     keys.press("Escape")
     expect(focused).to_have_text("Delete")
     keys.press("Enter")
+    web.expected_failures.add("404")  # The page may ask for the job as it goes.
     enter("button", "Delete", web.dialog)
     expect(web.main).to_contain_text("No jobs yet")
 

@@ -13,7 +13,9 @@ MOST_ELEMENTS = 2500
 def test_5000_tables_are_chosen_and_watched(web, node, make_mysql, tmp_path):
     db = make_mysql(options=["--skip-innodb-doublewrite"]).database()
     for first in range(0, TABLES, 500):
-        db.sql(";".join(f"CREATE TABLE t{n:04} (id INT PRIMARY KEY) ENGINE = MEMORY" for n in range(first, first + 500)))
+        db.sql(
+            ";".join(f"CREATE TABLE t{n:04} (id INT PRIMARY KEY) ENGINE = MEMORY" for n in range(first, first + 500))
+        )
     login = db.source()
     web.press("Create job")
     web.fill(web.main, {"Name": "wide"})
@@ -42,7 +44,7 @@ def test_5000_tables_are_chosen_and_watched(web, node, make_mysql, tmp_path):
     web.fill(web.main, {"Search tables": "t4998"})
     expect(web.main.get_by_role("row")).to_have_count(2)
     web.open_tab("Objects")
-    expect(web.main.get_by_role("button", name="Show all 4,999")).to_be_visible()
+    expect(web.main.get_by_role("button", name="Show more")).to_be_visible()
     assert web.page.locator("*").count() < MOST_ELEMENTS
     assert node.status("wide")["rows"] == TABLES - 1
 

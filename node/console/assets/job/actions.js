@@ -5,6 +5,7 @@ import { h } from "../core/dom.js";
 import { button } from "../ui/buttons.js";
 import { confirmThen } from "../ui/dialogs.js";
 import { toast } from "../ui/notices.js";
+import { codeBlock } from "../ui/widgets.js";
 import { isActive } from "./summary.js";
 
 /** @typedef {() => Promise<void>} Refresh */
@@ -38,6 +39,15 @@ export function terminateButton({ name, state }, refresh) {
   return state !== "terminated" && button("Terminate", ask, { kind: "risky" });
 }
 
+/**
+ * A sentence may end in the statements that clear what it names.
+ * @type {(sentence: string) => Child}
+ */
+function remainder(sentence) {
+  const [, words, sql] = /^(.*?run there:) (.*)$/s.exec(sentence) ?? [];
+  return sql ? [h("p", words), codeBlock("Statements", sql.replaceAll("; DELETE", ";\nDELETE"))] : h("p", sentence);
+}
+
 /** @type {(job: Job) => Child} */
 export function deleteButton({ name }) {
   const work = async () => {
@@ -48,12 +58,12 @@ export function deleteButton({ name }) {
   const ask = async () => {
     /** @type {{remains: string[]}} */
     const { remains } = await get(at`/jobs/${name}/remains`);
-    const left = remains.map((text) => h("li", text));
+    const left = remains.map(remainder);
     const about = [
-      h("p", "The job, its history and its dead letters are removed. This cannot be undone."),
-      left.length > 0 && h("div.stack.tight", h("h3", "What stays behind"), h("ul.bullets", left)),
+      h("p", "The node forgets the job and its history. This cannot be undone."),
+      left.length > 0 && h("div.stack.tight", h("h3", "What stays behind"), left),
     ];
-    confirmThen(`Delete ${name}?`, about, "Delete", work);
+    confirmThen(`Delete ${name}?`, about, "Delete", work, "danger", "wide");
   };
   return button("Delete", ask, { kind: "risky" });
 }

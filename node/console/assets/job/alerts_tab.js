@@ -30,7 +30,7 @@ function activity({ firing, recent }) {
     h(
       "li",
       h("p", h("span.strong", alertName(kind)), " ", badge(status), h("span.muted", ` · ${moment(at)}`)),
-      h("p.muted", detail),
+      h("p.muted.clipped", { title: detail }, detail),
     ),
   );
   return [
@@ -60,7 +60,11 @@ export async function alertsTab({ path, signal }) {
   const fields = [
     checkbox("When the job fails", rules.failure, (on) => (rules.failure = on)),
     checkbox("When a comparison finds differences, or fails", rules.comparison, (on) => (rules.comparison = on)),
-    h("div.fields", field("Delay over (seconds)", lag), field("Binlog headroom under (seconds)", headroom)),
+    h(
+      "div.fields",
+      field("Delay over (seconds)", lag),
+      field("Headroom under (seconds)", headroom, "Until the source purges the job's position."),
+    ),
     known.length ? field("Contacts", h("div.stack.tight", { role: "group" }, boxes)) : noContacts(),
   ];
   const events = live(signal, 3, () => get(`${path}/alerts`), activity).element;

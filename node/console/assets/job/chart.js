@@ -48,7 +48,7 @@ export function chartCard(path, signal) {
     const point = points.find(({ at }) => at === pointed);
     const reading = point
       ? `${spell(point.value)}${unit} at ${timeOfDay(point.at)}`
-      : `Now ${spell(last.value)}${unit} · peak ${spell(most)}${unit}`;
+      : `Latest ${spell(last.value)}${unit} · peak ${spell(most)}${unit}`;
     const plot = svg(
       "svg.plot",
       {

@@ -28,7 +28,7 @@ function row(path, { id, trigger, repair, state, started_at, ended_at, progress,
     TRIGGERS[trigger],
     ended_at ? duration((ended_at - started_at) / 1000) : UNKNOWN,
     failure?.cause ??
-      (runs ? progress.table && `${progress.table}: ${counted(progress.rows, "row")}` : repair && "With repair"),
+      (runs ? progress?.table && `${progress.table}: ${counted(progress.rows, "row")}` : repair && "With repair"),
     h("div.actions", tool),
   ];
 }
@@ -78,7 +78,11 @@ export async function comparisonsTab({ path, signal, job }) {
     (name) => (schedule.origin = name),
   );
   const fields = [
-    checkbox("Compare once the delay first reaches 0", schedule.at_zero_delay, (on) => (schedule.at_zero_delay = on)),
+    checkbox(
+      "Compare when the delay first reaches 0, and after each change to the job",
+      schedule.at_zero_delay,
+      (on) => (schedule.at_zero_delay = on),
+    ),
     h(
       "div.fields",
       field("Compare every (minutes)", minutes),

@@ -30,19 +30,31 @@ const TABS = {
   settings: ["Settings", settingsTab],
 };
 
-/** @type {(job: Job, refresh: () => Promise<void>) => Child} */
+/**
+ * A job that works waits now and then. A notice for that would keep moving the page.
+ * @type {(job: JobDetail) => boolean}
+ */
+const isAtWork = ({ state, lanes }) => ["running", "copying"].includes(state) && !lanes.some((lane) => lane.retrying);
+
+/** @type {(job: JobDetail, refresh: () => Promise<void>) => Child} */
 function trouble(job, refresh) {
   const { failure, retry_at, waiting } = job;
-  if (!failure) return waiting && notice("info", "Waiting", waiting);
+  if (!failure) return waiting && !isAtWork(job) && notice("info", "Waiting", waiting);
   const retry = retry_at && `\nIt is tried again at ${timeOfDay(retry_at)}.`;
   return notice("bad", failure.cause, [failure.remedy, retry || null], skipButton(job, refresh));
 }
 
-/** @type {(job: Job, refresh: () => Promise<void>) => HTMLElement} */
+/** @type {(job: JobDetail, refresh: () => Promise<void>) => HTMLElement} */
 const heading = (job, refresh) =>
   pageHeader(
     h("span.title", h("span", job.name), badge(job.state)),
-    [flowOf(job), job.node && ` · on node ${job.node}`, ` · created ${moment(job.created_at)}`],
+    h(
+      "span.line",
+      { title: job.waiting },
+      flowOf(job),
+      job.node && ` · on node ${job.node}`,
+      job.waiting && isAtWork(job) ? ` · waiting: ${job.waiting}` : ` · created ${moment(job.created_at)}`,
+    ),
     toggleButton(job, refresh),
     job.state !== "terminated" && linkButton("Modify objects", at`#/jobs/${job.name}/modify`),
     terminateButton(job, refresh),

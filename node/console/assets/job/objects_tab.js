@@ -2,7 +2,7 @@
 
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count, moment, optionText } from "../core/format.js";
+import { moment, optionText } from "../core/format.js";
 import { live } from "../core/live.js";
 import { button } from "../ui/buttons.js";
 import { inform } from "../ui/dialogs.js";
@@ -14,7 +14,7 @@ const MOST_NAMED = 8;
 /** @type {(verb: string, tone: string, names: string[]) => Child} */
 function named(verb, tone, names) {
   const all = () => inform(`${verb} objects`, codeBlock("Objects", names.join("\n")));
-  const more = names.length > MOST_NAMED && button(`Show all ${count(names.length)}`, all, { kind: "small.quiet" });
+  const more = names.length > MOST_NAMED && button("Show more", all, { kind: "small.quiet" });
   return names.length > 0 && h("p", h(`span.toned.${tone}`, verb), " ", names.slice(0, MOST_NAMED).join(", "), more);
 }
 

@@ -41,7 +41,7 @@ export function tablesTab({ path, signal, job, refresh }) {
     tally.textContent = counted(total, "table");
     if (!total && filter) return empty("search", "No table matches", "Try another name.");
     if (!total) return empty("database", "No tables yet", "A table is listed once the running job has met it.");
-    const columns = ["Table|name", "Copy|brief", "Rows|number", "Bytes|number", "Errors|number", "Actions|tools"];
+    const columns = ["Table|name", "Copy|copy", "Rows|number", "Bytes|number", "Errors|number", "Actions|tools"];
     return [table("Tables", columns, items.map(row)), pager.controls(total)];
   };
   /** @type {Live} */

@@ -59,7 +59,7 @@ export async function nodesPage(signal) {
     signal,
     2,
     () => get("/nodes"),
-    (/** @type {Member[]} */ nodes) => h("div.columns.even", nodes.map(nodeCard)),
+    (/** @type {Member[]} */ nodes) => h("div.columns.even.cells", nodes.map(nodeCard)),
   );
   const alone = helpText(
     "With `etcd.endpoints` in their files, several nodes share the jobs and take over from each other.",

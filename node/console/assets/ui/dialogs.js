@@ -23,14 +23,16 @@ export const inform = (title, content, kind) =>
 
 /**
  * Asks before `work`. The dialog stays if that fails, and says why.
- * @type {(title: string, content: Child, label: string, work: () => unknown, kind?: string) => void}
+ * @type {(title: string, content: Child, label: string, work: () => unknown, kind?: string, size?: string) => void}
  */
-export function confirmThen(title, content, label, work, kind = "danger") {
-  openDialog(title, (close) => {
+export function confirmThen(title, content, label, work, kind = "danger", size = "") {
+  const question = (/** @type {() => void} */ close) => {
     const submit = async () => {
       await work();
       close();
     };
-    return form(content, label, submit, { kind, beside: button("Cancel", close) });
-  });
+    const cancel = Object.assign(button("Cancel", close), { autofocus: true });
+    return form(content, label, submit, { kind, beside: cancel });
+  };
+  openDialog(title, question, size);
 }

@@ -4,7 +4,7 @@ import { post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { live } from "../core/live.js";
 import { checkbox } from "../ui/inputs.js";
-import { card, codeBlock, fold } from "../ui/widgets.js";
+import { codeBlock, fold } from "../ui/widgets.js";
 import { precheck } from "./precheck.js";
 
 /** @type {(draft: import("./draft.js").Draft, signal: AbortSignal) => Promise<Step>} */
@@ -12,14 +12,13 @@ export async function checkStep(draft, signal) {
   const { element, require } = precheck(() => post("/drafts/check", draft.submission));
   const canCompare = draft.mysqlSink && draft.declarationOf(draft.document.source).connection_kind === "mysql";
   draft.compare &&= Boolean(canCompare);
-  const choices = card(
-    "At launch",
-    null,
+  const choices = h(
+    "div.card",
     canCompare &&
       checkbox("Compare the target with the source once the delay is 0", draft.compare, (on) => (draft.compare = on)),
     checkbox("Leave the job paused", draft.paused, (on) => (draft.paused = on)),
   );
   const render = () => post("/drafts/render", draft.submission);
   const file = () => live(signal, 0, render, ({ text }) => codeBlock("Job file", text)).element;
-  return { content: [element, !draft.version && choices, h("div.card", fold("Job file", file))], validate: require };
+  return { content: [!draft.version && choices, element, h("div.card", fold("Job file", file))], validate: require };
 }

@@ -67,7 +67,8 @@ export class Draft {
   }
 
   /** @type {(...what: Parameters<Draft["browse"]>) => Promise<string[]>} */
-  names = async (...what) => (await this.browse(...what)).items.map(({ name }) => name);
+  names = async (block, list, within) =>
+    (await this.browse(block, list, { limit: 10_000, ...within })).items.map(({ name }) => name);
 }
 
 /** @type {(name: string) => [database: string, table: string]} */

@@ -26,7 +26,6 @@ function ruleHelpers(draft) {
     const names = await draft.names(sink, "columns", {
       database: draft.targetDatabase ?? database,
       table,
-      limit: 4096,
     });
     if (!names.length) throw new Error(`The target has no table ${rule.table} yet.`);
     rule.columns = { ...Object.fromEntries(names.map((name) => [name, pathOf(name)])), ...rule.columns };

@@ -16,7 +16,7 @@ const findingView = ({ item, verdict, detail, remedy }) =>
     h(
       "details",
       { open: verdict !== "pass" },
-      h("summary", h("span", item), h("span", "Details")),
+      h("summary", h("span.strong", item), h("span.line.muted", detail), h("span", "Details")),
       h("p", detail),
       remedy && h("p.muted", `Remedy: ${remedy}`),
     ),
