@@ -40,8 +40,12 @@ millrace_folder(cli node CLI11::CLI11)
 target_link_options(connectors INTERFACE -Wl,--wrap=SSL_CTX_set_default_verify_paths)
 
 add_executable(millrace cli/main.cpp)
-# librdkafka allocates several times for each record's headers, and frees them on another thread.
-target_link_libraries(millrace PRIVATE ${MIMALLOC_LIBRARY} cli)
+# Unlike the C library's allocator, it is quick to free on another thread, as librdkafka does for each record; and it
+# costs little for each of a node's threads. A sanitizer brings its own.
+if(NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES -fsanitize)
+  target_link_libraries(millrace PRIVATE ${JEMALLOC_LIBRARY})
+endif()
+target_link_libraries(millrace PRIVATE cli)
 install(TARGETS millrace)
 
 add_subdirectory(bench)

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "actors/spawn.h"
-#include "state/lull.h"
 
 namespace millrace {
 namespace {
@@ -21,7 +20,6 @@ StageActor spawn_stage(caf::actor_system& system, LaneStatus* status, Stage stag
         batch->failure = Failure::current();
       }
       status->note_work(stage, began);
-      return_free_memory_in_lull(batch->weight);
       self->send(next, std::move(batch));
     }};
   });

@@ -14,6 +14,10 @@
 #include "node/node_file.h"
 #include "node/version.h"
 
+/// jemalloc's settings: a thread of its own returns memory that has lain unused for two seconds.
+extern "C" const char* const malloc_conf =
+    "background_thread:true,max_background_threads:1,dirty_decay_ms:2000,tcache_max:4096";
+
 namespace millrace {
 namespace {
 

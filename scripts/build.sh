@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   libbz2-dev libcaf-dev libcli11-dev libboost1.81-dev libcurl4-openssl-dev libdeflate-dev libdragonbox-dev
   libfmt-dev libgmock-dev libgtest-dev liblz4-dev libmodpbase64-dev libre2-dev librocksdb-dev libsasl2-dev
   libsimde-dev libsimdjson-dev libsnappy-dev libssl-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev
-  prometheus-cpp-dev zlib1g-dev libabsl-dev libxxhash-dev libgrpc++-dev libprotozero-dev libmimalloc-dev
+  prometheus-cpp-dev zlib1g-dev libabsl-dev libxxhash-dev libgrpc++-dev libprotozero-dev libjemalloc-dev
 )
 
 # MariaDB's connector also answers to the name mysqlclient, but cannot read a binlog.

@@ -45,7 +45,6 @@ BatchPtr Credit::borrow() {
 }
 
 void Credit::charge(const Batch& batch) {
-  return_free_memory_in_lull(batch.weight);
   const std::scoped_lock lock(mutex_);
   in_flight_ += cost_of(batch);
   rows_in_flight_ += rows_of(batch);
@@ -66,7 +65,6 @@ void Credit::give_back(BatchPtr batch) {
     if (reusable && spare_.size() * batch_bytes_ < limit_) spare_.push_back(std::move(batch));
   }
   changed_.notify_one();
-  return_free_memory_in_lull(weight);
 }
 
 void Credit::open() {

@@ -13,7 +13,6 @@
 #include "operations/findings.h"
 #include "operations/skipping.h"
 #include "state/letter_file.h"
-#include "state/lull.h"
 #include "state/skip_orders.h"
 #include "state/state_folder.h"
 
@@ -228,7 +227,6 @@ void HostedUnit::load_job(Lock& lock) {
   // Ending a job's clients may take a while.
   const Unlocked unlocked(lock);
   job.reset();
-  return_free_memory();
 }
 
 bool HostedUnit::may_start(Lock& lock) {
@@ -289,7 +287,6 @@ void HostedUnit::run(const std::shared_ptr<const Job>& job) {
   waiting_.clear();
   lock.unlock();
 
-  return_free_memory();
   while (!running.wait_for(1h)) {
   }
   running.close();

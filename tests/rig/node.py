@@ -135,7 +135,7 @@ class Node:
         return self.api("GET", job_path(name))
 
     def wait_for_state(self, name: str, state: str, timeout: float = 60) -> Any:
-        seen = []
+        seen: list[Any] = []
 
         def reached() -> Any:
             seen[:] = [self.status(name)]
