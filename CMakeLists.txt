@@ -42,7 +42,7 @@ target_link_options(connectors INTERFACE -Wl,--wrap=SSL_CTX_set_default_verify_p
 add_executable(millrace cli/main.cpp)
 # Unlike the C library's allocator, it is quick to free on another thread, as librdkafka does for each record; and it
 # costs little for each of a node's threads. A sanitizer brings its own.
-if(NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES -fsanitize)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitized)
   target_link_libraries(millrace PRIVATE ${JEMALLOC_LIBRARY})
 endif()
 target_link_libraries(millrace PRIVATE cli)
