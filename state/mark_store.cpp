@@ -58,7 +58,7 @@ MarkStore::MarkStore(std::filesystem::path folder, const std::string& job)
   rocksdb::WriteBatch batch;
   put_format(batch);
   batch.Put("job", job);
-  write_synced(*database_, batch, folder_);
+  write_synced(database_, batch, folder_);
 }
 
 MarkStore::~MarkStore() = default;
@@ -69,7 +69,7 @@ Marks MarkStore::peek(const std::filesystem::path& folder, const std::string& jo
 }
 
 Marks MarkStore::read() const {
-  return read_marks(*database_, folder_);
+  return read_marks(database_ ? *database_ : *open_database(folder_), folder_);
 }
 
 void MarkStore::write(const MarkUpdates& updates) {
@@ -85,13 +85,13 @@ void MarkStore::write(const MarkUpdates& updates) {
       }
     }
   }
-  write_synced(*database_, batch, folder_);
+  write_synced(database_, batch, folder_);
 }
 
 void MarkStore::erase(const std::string& lane) {
   rocksdb::WriteBatch batch;
   batch.DeleteRange(head_key(lane), std::string(lane_keys) + lane + '\1');
-  write_synced(*database_, batch, folder_);
+  write_synced(database_, batch, folder_);
 }
 
 }  // namespace millrace

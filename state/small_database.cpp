@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <rocksdb/db.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/write_batch.h>
 
 #include <algorithm>
@@ -21,9 +22,19 @@ class SilentLogger final : public rocksdb::Logger {
   void Logv(rocksdb::InfoLogLevel /*level*/, const char* /*format*/, va_list /*arguments*/) override {}
 };
 
+/// Its own recovery from a full disk goes on with the log that failed.
+class NoRecovery final : public rocksdb::EventListener {
+ public:
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* recovers) override {
+    *recovers = false;
+  }
+};
+
 rocksdb::Options small_database() {
   rocksdb::Options options;
   options.info_log = std::make_shared<SilentLogger>();
+  options.listeners.push_back(std::make_shared<NoRecovery>());
   options.write_buffer_size = size_t{1} << 20;
   options.max_manifest_file_size = size_t{1} << 20;
   options.compression = rocksdb::kNoCompression;
@@ -95,10 +106,14 @@ void require_ok(const rocksdb::Status& status, const std::filesystem::path& fold
   throw Failure(Fault::environment, cause, "free some space there or mend its permissions, then run the job again");
 }
 
-void write_synced(rocksdb::DB& database, rocksdb::WriteBatch& batch, const std::filesystem::path& folder) {
+void write_synced(std::unique_ptr<rocksdb::DB>& database, rocksdb::WriteBatch& batch,
+                  const std::filesystem::path& folder) {
+  if (!database) database = open_database(folder);
   rocksdb::WriteOptions options;
   options.sync = true;
-  require_ok(database.Write(options, &batch), folder);
+  const rocksdb::Status status = database->Write(options, &batch);
+  if (!status.ok()) database.reset();
+  require_ok(status, folder);
 }
 
 }  // namespace millrace

@@ -23,6 +23,8 @@ bool has_known_format(rocksdb::DB& database, const std::filesystem::path& folder
 void put_format(rocksdb::WriteBatch& batch);
 
 void require_ok(const rocksdb::Status& status, const std::filesystem::path& folder);
-void write_synced(rocksdb::DB& database, rocksdb::WriteBatch& batch, const std::filesystem::path& folder);
+/// A failure closes the database, and the next call opens it again: RocksDB aborts if a log that has failed is used.
+void write_synced(std::unique_ptr<rocksdb::DB>& database, rocksdb::WriteBatch& batch,
+                  const std::filesystem::path& folder);
 
 }  // namespace millrace

@@ -19,7 +19,7 @@ RocksRecords::RocksRecords(std::filesystem::path folder)
   if (!has_known_format(*database_, folder_)) {
     rocksdb::WriteBatch batch;
     put_format(batch);
-    write_synced(*database_, batch, folder_);
+    write_synced(database_, batch, folder_);
   }
   const std::unique_ptr<rocksdb::Iterator> entry(database_->NewIterator({}));
   for (entry->Seek(record_keys); entry->Valid() && entry->key().starts_with(record_keys); entry->Next()) {
@@ -61,7 +61,7 @@ bool RocksRecords::commit(const RecordChanges& changes) {
     const std::string stored_key = std::string(record_keys) + key;
     require_ok(value ? batch.Put(stored_key, *value) : batch.Delete(stored_key), folder_);
   }
-  write_synced(*database_, batch, folder_);
+  write_synced(database_, batch, folder_);
 
   const std::scoped_lock lock(mutex_);
   ++revision_;
