@@ -208,3 +208,28 @@ def test_no_truncate_overtakes_a_statement_that_a_crash_may_have_cut_short(db, t
     assert_same(db, target)
     logged = " ".join(event[5] for event in target.sql("SHOW BINLOG EVENTS IN %s FROM %s", (file, offset)))
     assert logged.index("ALTER TABLE") < logged.index("TRUNCATE TABLE")
+
+
+def test_rows_that_also_refer_to_an_uncaptured_table_cascade(db, target, make_job):
+    outside = "o INT, FOREIGN KEY (o) REFERENCES outside (id), at TIMESTAMP(6) DEFAULT NOW(6) ON UPDATE NOW(6)"
+    db.sql(f"""
+        CREATE TABLE outside (id INT PRIMARY KEY);
+        CREATE TABLE parent (id INT PRIMARY KEY, code CHAR(2) UNIQUE, {outside});
+        CREATE TABLE child (p INT, n INT, PRIMARY KEY (p, n), FOREIGN KEY (p) REFERENCES parent (id) {BOTH}, {outside});
+        CREATE TABLE grandchild (id INT PRIMARY KEY, p INT, n INT, KEY (o, p), {outside},
+            FOREIGN KEY (p, n) REFERENCES child (p, n) ON UPDATE CASCADE ON DELETE SET NULL);
+        CREATE TABLE tag (id INT PRIMARY KEY, code CHAR(2), KEY (o, code), {outside},
+            FOREIGN KEY (code) REFERENCES parent (code) ON UPDATE SET NULL ON DELETE SET NULL);
+        INSERT INTO outside VALUES (1)""")
+    fill(db, "parent (id, code, o)", 5, "n, n, 1")
+    fill(db, "child (p, n, o)", 10, "1 + n % 5, n, 1")
+    fill(db, "grandchild (id, p, n, o)", 10, "n, 1 + n % 5, n, 1")
+    fill(db, "tag (id, code, o)", 10, "n, 1 + n % 5, 1")
+    captured = ("parent", "child", "grandchild", "tag")
+    job = make_job(db.source(*captured) | COPY, jdbc(target))
+    job.run()
+    db.sql("""
+        UPDATE parent SET id = 11 WHERE id = 1; UPDATE parent SET code = 'x' WHERE id = 2; DELETE FROM parent WHERE id = 3;
+        SET binlog_row_image = MINIMAL; UPDATE parent SET id = 14, code = code WHERE id = 4""")
+    job.run()
+    assert_same(db, target, *captured)

@@ -197,3 +197,24 @@ def test_names_and_values_stay_data_under_every_sql_mode(db, make_mysql, make_jo
         target.sql("SET sql_mode = ''")
         assert_same(db, target)
         db.sql(f"DROP TABLE {table}, k{number}")
+
+
+@pytest.mark.parametrize("kind", ["STORED", "VIRTUAL"])
+def test_generated_values_that_a_lax_session_coerced(db, target, make_job, kind):
+    generated = f"day DATE AS (v) {kind}, small TINYINT AS (v + 0) {kind}, KEY (small)"
+    db.sql(f"SET sql_mode = ''; CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9), {generated})")
+    db.sql("INSERT INTO t (id, v) VALUES (1, '1'), (2, '20270102'), (3, 'x')")
+    job = make_job(db.source() | {"startup.mode": "initial"}, jdbc(target))
+    job.run()
+    db.sql("INSERT INTO t (id, v) VALUES (4, '999'); UPDATE t SET v = 'y' WHERE id = 2; DELETE FROM t WHERE id = 3")
+    db.sql("SET binlog_row_image = MINIMAL; UPDATE t SET v = 'z' WHERE id = 1")
+    job.run()
+    assert_same(db, target)
+
+
+def test_a_generated_column_is_no_excuse_to_cut_another(db, target, make_job):
+    for each, length in ((db, 9), (target, 2)):
+        each.sql(f"CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR({length}), g INT AS (id + 1))")
+    db.sql("INSERT INTO t (id, v) VALUES (1, 'too long')")
+    job = make_job(db.source() | {"startup.mode": "initial"}, jdbc(target, schema_save_mode="IGNORE"))
+    assert "too long for column 'v'" in job.run(status=5).stderr and not target.rows("t")

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <future>
+#include <optional>
 #include <utility>
 
 namespace millrace {
@@ -124,14 +125,26 @@ void Applier::apply_in_order(std::span<const RoutedChange> changes) {
     apply_in_order(changes.subspan(changes.size() / 2));
     return;
   }
-  const auto& [change, route] = changes.front();
-  session.checkpoint(false);
-  try {
-    Window::send_alone(changes.front(), session);
-  } catch (const RowRefusal& refusal) {
-    undo(session);
-    reject_(refusal.at(route->describe(*change)).blaming(change->ordinal));
+  apply_alone(changes.front());
+}
+
+void Applier::apply_alone(const RoutedChange& routed) {
+  const auto& [change, route] = routed;
+  ApplySession& session = leading();
+  std::optional<RowRefusal> reported;
+  for (Manner manner;;) {
+    session.checkpoint(false);
+    try {
+      Window::send_alone(routed, session, manner);
+      return;
+    } catch (const RowRefusal& refusal) {
+      undo(session);
+      if (!manner.lax) reported = refusal;
+      if (refusal.lacks_a_parent() && !std::exchange(manner.cascades_by_hand, true)) continue;
+      if (!route->has_generated_columns() || std::exchange(manner.lax, true)) break;
+    }
   }
+  reject_(reported->at(route->describe(*change)).blaming(change->ordinal));
 }
 
 }  // namespace millrace

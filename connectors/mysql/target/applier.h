@@ -38,6 +38,7 @@ class Applier {
   /// Returns how many have been applied; the others are undone.
   size_t apply_at_once(std::span<const Stretch> stretches);
   void apply_in_order(std::span<const RoutedChange> changes);
+  void apply_alone(const RoutedChange& routed);
   void add_session();
   void pause_parallel_work();
 

@@ -56,6 +56,14 @@ MysqlEndpoint counting_found_rows(MysqlEndpoint endpoint) {
 
 }  // namespace
 
+bool RowRefusal::duplicate() const {
+  return code_ == ER_DUP_ENTRY;
+}
+
+bool RowRefusal::lacks_a_parent() const {
+  return code_ == ER_NO_REFERENCED_ROW || code_ == ER_NO_REFERENCED_ROW_2;
+}
+
 ApplySession::ApplySession(const MysqlEndpoint& endpoint) : connection_(counting_found_rows(endpoint)) {
   const MysqlConnection::Row server =
       connection_.query("SELECT @@max_allowed_packet, @@log_bin AND @@binlog_format = 'STATEMENT'").at(0);
@@ -86,14 +94,15 @@ void ApplySession::finish(const StatementTerms& terms) {
          "raise max_allowed_packet on the target, or set this change aside"});
   }
   std::string settings;
-  if (statement_.empty_labels > 0) settings += fmt::format(",sql_mode='{}'", lax_mode);
+  const bool lax = terms.lax || statement_.empty_labels > 0;
+  if (lax) settings += fmt::format(",sql_mode='{}'", lax_mode);
   if (terms.foreign_keys) settings += ",foreign_key_checks=1";
   if (terms.generated_columns) settings += ",sql_notes=0";
   if (packet_.size() + size + packet_overhead > largest_packet_) flush();
   if (!settings.empty()) add("SET " + settings.substr(1), {});
-  add(statement_.text.view(), {true, statement_.empty_labels, terms});
+  add(statement_.text.view(), {true, terms.lax ? UINT32_MAX : statement_.empty_labels, terms});
   // Going back to a strict mode gives a warning of its own, which would hide those of the statement.
-  if (statement_.empty_labels > 0) flush();
+  if (lax) flush();
   if (!settings.empty()) add(usual_settings_, {});
   statement_.clear();
   if (packet_.size() >= full_packet) flush();
@@ -152,7 +161,7 @@ void ApplySession::check_result(const Waiting& waiting, bool last) {
 void ApplySession::throw_error() {
   const MysqlFailure failure = connection_.last_failure();
   if (!is_about_a_row(failure.code(), mysql_sqlstate(connection_.handle()))) throw MysqlFailure(failure);
-  throw RowRefusal({Fault::blocked, failure.cause(), std::string(row_remedy)}, failure.code() == ER_DUP_ENTRY);
+  throw RowRefusal({Fault::blocked, failure.cause(), std::string(row_remedy)}, failure.code());
 }
 
 void ApplySession::checkpoint(bool shared) {

@@ -13,11 +13,13 @@ namespace millrace {
 /// A row is at fault, and not the target as a whole.
 class RowRefusal final : public Failure {
  public:
-  explicit RowRefusal(const Failure& failure, bool duplicate = false) : Failure(failure), duplicate_(duplicate) {}
-  [[nodiscard]] bool duplicate() const { return duplicate_; }
+  /// `code` is the server's, if it reported an error.
+  explicit RowRefusal(const Failure& failure, unsigned code = 0) : Failure(failure), code_(code) {}
+  [[nodiscard]] bool duplicate() const;
+  [[nodiscard]] bool lacks_a_parent() const;
 
  private:
-  bool duplicate_;
+  unsigned code_;
 };
 
 /// What a statement needs, and what must be true of its result.
@@ -29,6 +31,8 @@ struct StatementTerms {
   bool foreign_keys = false;
   /// The server may round the table's generated columns, and note that.
   bool generated_columns = false;
+  /// The server may cut and coerce values. The caller must then check what it has stored.
+  bool lax = false;
 };
 
 /// A connection that writes rows in a strict session, with foreign keys off. Statements wait until there are enough

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "codecs/sql/value_writer.h"
+#include "connectors/mysql/target/hand_cascade.h"
 #include "connectors/mysql/target/target_table.h"
 #include "model/failure.h"
 
@@ -78,6 +79,10 @@ class RowRoute {
   /// Statements for one row, of which any columns may be absent.
   void append_update(const Cell* found_by, const Cell* row, SqlText& out) const;
   void append_delete(const Cell* found_by, SqlText& out) const;
+  [[nodiscard]] CascadingRow cascading_row(const Cell* found_by, const Cell* row) const;
+  /// A query that finds the changed row if it has exactly the values that the source gave, generated ones too. Empty if
+  /// the target has a column of its own, or one that an insert leaves to its default.
+  [[nodiscard]] std::string proof_of(const Change& change) const;
 
   /// The table and the row's key, for a message.
   [[nodiscard]] std::string describe(const Change& change) const;

@@ -131,6 +131,39 @@ void RowRoute::append_delete(const Cell* found_by, SqlText& out) const {
   append_where(found_by, out);
 }
 
+CascadingRow RowRoute::cascading_row(const Cell* found_by, const Cell* row) const {
+  const auto text_of = [](const auto& append) {
+    SqlText sql;
+    append(sql);
+    return std::string(sql.text.view());
+  };
+  CascadingRow found{text_of([&](SqlText& sql) { append_where(found_by, sql); })};
+  for (const Field& field : fields_) {
+    if (row == nullptr || is_absent(row[field.place])) continue;
+    const Cell& cell = row[field.place];
+    found.values.push_back({field.writer.target().name, text_of([&](SqlText& sql) { field.writer.append(cell, sql); }),
+                            text_of([&](SqlText& sql) { field.writer.append_match(cell, sql); })});
+  }
+  return found;
+}
+
+std::string RowRoute::proof_of(const Change& change) const {
+  const bool whole = change.operation == Operation::update || has_every_value(change.after);
+  if (!whole || fields_.size() < target_.definition->columns.size()) return "";
+  SqlText sql;
+  sql.append("SELECT 1 FROM " + destination_->quoted_name + " WHERE TRUE");
+  for (const Field& field : fields_) {
+    const bool kept_key = is_absent(change.after[field.place]) && has_key(change.before) &&
+                          std::ranges::count(key_, field.place, &Field::place) > 0;
+    const Cell& cell = (kept_key ? change.before : change.after)[field.place];
+    if (is_absent(cell)) continue;
+    sql.append(" AND ");
+    field.writer.append_match(cell, sql);
+  }
+  sql.append(" LIMIT 1");
+  return std::string(sql.text.view());
+}
+
 void RowRoute::append_where(const Cell* row, SqlText& out) const {
   const bool keyed = has_key(row);
   if (!keyed && (!key_.empty() || written_.empty() || !has_every_value(row))) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct TargetTable {
   bool deletes_cascade = false;
   /// The places in `definition` of the columns whose update does that.
   std::vector<uint32_t> updates_cascade;
+  /// The tables that such actions can change, at any remove.
+  std::map<TableName, DefinitionPtr> reached;
 };
 
 }  // namespace millrace

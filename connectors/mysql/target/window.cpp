@@ -23,7 +23,8 @@ const Cell* old_row(const RowRoute& route, const Change& change) {
   return by_new_key ? change.after : change.before;
 }
 
-void send_statement(const RoutedChange& routed, Operation operation, bool must_find, ApplySession& session) {
+void send_statement(const RoutedChange& routed, Operation operation, bool must_find, ApplySession& session,
+                    Manner manner = {}) {
   const auto& [change, route] = routed;
   const bool seeks_row = operation == Operation::remove || operation == Operation::update;
   if (seeks_row && change->message != nullptr) route->require_identity();
@@ -33,9 +34,11 @@ void send_statement(const RoutedChange& routed, Operation operation, bool must_f
     case Operation::update: route->append_update(old_row(*route, *change), change->after, sql); break;
     default: sql.append(route->insert_opening()); route->append_row(change->after, sql);
   }
-  session.finish({.finds = must_find ? 1U : 0U,
-                  .foreign_keys = route->cascades(*change),
-                  .generated_columns = route->has_generated_columns()});
+  session.finish(
+      {.finds = must_find ? 1U : 0U,
+       .foreign_keys = route->cascades(*change) && !(manner.cascades_by_hand && operation == Operation::update),
+       .generated_columns = route->has_generated_columns(),
+       .lax = manner.lax});
 }
 
 /// Whether the change can do without the row that it expects. Without a key, that cannot be told from a wrong match.
@@ -44,6 +47,26 @@ bool needs_no_row(const RowRoute& route, const Change& change) {
   if (change.operation == Operation::remove) return true;
   if (change.operation != Operation::update) return !route.index().empty() && route.destination().overwrites();
   return route.has_every_value(change.after) && (route.complete() || route.has_every_value(change.before));
+}
+
+void send_or_upsert(const RoutedChange& routed, ApplySession& session, Manner manner) {
+  const Change& change = *routed.change;
+  const bool optional = needs_no_row(*routed.route, change);
+  if (change.operation == Operation::remove || !optional) {
+    const bool seeks_row = change.operation == Operation::remove || change.operation == Operation::update;
+    send_statement(routed, change.operation, seeks_row && !optional, session, manner);
+    return;
+  }
+  send_statement(routed, Operation::update, false, session, manner);
+  if (session.flush() > 0) return;
+  if (change.before != nullptr) {
+    // The row may have moved to its new key already.
+    Change moved = change;
+    moved.before = change.after;
+    send_statement({&moved, routed.route}, Operation::update, false, session, manner);
+    if (session.flush() > 0) return;
+  }
+  send_statement(routed, Operation::insert, false, session, manner);
 }
 
 }  // namespace
@@ -80,29 +103,23 @@ void Window::send_in_order(const RoutedChange& routed, ApplySession& session, bo
   send_statement(routed, change->operation, finds, session);
 }
 
-void Window::send_alone(const RoutedChange& routed, ApplySession& session) {
+void Window::send_alone(const RoutedChange& routed, ApplySession& session, Manner manner) {
   const RowRoute& route = *routed.route;
   const Change& change = *routed.change;
   judging_rows([&] {
     route.require_columns(change.after);
-    const bool optional = needs_no_row(route, change);
-    if (change.operation == Operation::remove) {
-      send_statement(routed, Operation::remove, !optional, session);
-    } else if (optional) {
-      send_statement(routed, Operation::update, false, session);
-      if (session.flush() > 0) return;
-      if (change.before != nullptr) {
-        // The row may have moved to its new key already.
-        Change moved = change;
-        moved.before = change.after;
-        send_statement({&moved, &route}, Operation::update, false, session);
-        if (session.flush() > 0) return;
+    if (manner.cascades_by_hand) {
+      const CascadingRow row = route.cascading_row(old_row(route, change), change.after);
+      for (const std::string& update : cascading_updates(route.target(), row)) {
+        session.start().append(update);
+        session.finish({.generated_columns = true});
       }
-      send_statement(routed, Operation::insert, false, session);
-    } else {
-      send_statement(routed, change.operation, change.operation == Operation::update, session);
     }
+    send_or_upsert(routed, session, manner);
     session.flush();
+    if (!manner.lax || change.after == nullptr) return;
+    const std::string proof = route.proof_of(change);
+    if (proof.empty() || session.connection().query(proof).empty()) throw Failure(Fault::blocked, "it was altered");
   });
 }
 

@@ -14,6 +14,14 @@ struct RoutedChange {
   const RowRoute* route;
 };
 
+/// The ways to send a change that the source took, and that the target refuses as it is.
+struct Manner {
+  /// Its generated columns may be coerced, as under a lax `sql_mode` at the source, if they come out the same.
+  bool lax = false;
+  /// See `cascading_updates`.
+  bool cascades_by_hand = false;
+};
+
 /// Consecutive changes on their way to one session, folded table by table. Calls throw as ApplySession's do.
 class Window {
  public:
@@ -22,7 +30,7 @@ class Window {
   /// Sends the changes, folded as far as their order allows.
   void send(std::span<const RoutedChange> changes, ApplySession& session, bool overwrite);
   /// Sends one change as the statement that made it, so that a refusal is that statement's own.
-  static void send_alone(const RoutedChange& routed, ApplySession& session);
+  static void send_alone(const RoutedChange& routed, ApplySession& session, Manner manner);
 
   /// Only folds them, for `send_part`. Returns false if some must keep their order, or are bad.
   [[nodiscard]] bool fold(std::span<const RoutedChange> changes);

@@ -97,6 +97,7 @@ class MysqlTargetSchema final : public TargetSchema {
                         " in other rows, and a spread job keeps no order between partitions",
                     "remove env.spread");
     }
+    server_.add_reached(target.name, target.reached);
     for (uint32_t i = 0; i < target.definition->columns.size(); ++i) {
       if (contains_name(cascade.updated_columns, target.definition->columns[i].name)) {
         target.updates_cascade.push_back(i);

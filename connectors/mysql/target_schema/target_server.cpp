@@ -116,4 +116,11 @@ TargetServer::Cascade TargetServer::cascade_from(const TableName& parent) {
   return cascade;
 }
 
+void TargetServer::add_reached(const TableName& parent, std::map<TableName, DefinitionPtr>& reached) {
+  for (auto [at, end] = references().equal_range(parent); at != end; ++at) {
+    const DefinitionPtr child = at->second.acts ? find(at->second.child) : nullptr;
+    if (child && reached.emplace(at->second.child, child).second) add_reached(at->second.child, reached);
+  }
+}
+
 }  // namespace millrace

@@ -48,6 +48,8 @@ class TargetServer {
   /// The other tables that have a foreign key to `parent`.
   std::vector<TableName> children_of(const TableName& parent);
   Cascade cascade_from(const TableName& parent);
+  /// Adds the tables that a change of `parent` can change, at any remove.
+  void add_reached(const TableName& parent, std::map<TableName, DefinitionPtr>& reached);
 
  private:
   struct Reference {
