@@ -109,8 +109,9 @@ uint32_t ColumnResolver::characters_of(const Column& column) const {
   constexpr uint32_t of_numbers_and_times = 26;
   if (column.type == ColumnType::json || column.type == ColumnType::geometry) return UINT32_MAX;
   if (!is_text(column.type) && !is_bytes(column.type)) return of_numbers_and_times;
-  if (column.type != ColumnType::long_text || column.collation.empty()) return column.length;
-  return column.length / dialect_->charsets->collation(column.collation).character_bytes;
+  // The server divides even the length of a VARCHAR, which counts characters already.
+  const uint32_t width = column.collation.empty() ? 1 : dialect_->charsets->collation(column.collation).character_bytes;
+  return std::max(column.length / width, 1U);
 }
 
 void ColumnResolver::set_collation(ColumnDefinition& column, const std::string& collation,

@@ -18,12 +18,13 @@ namespace {
 class ColumnEditor {
  public:
   ColumnEditor(const TableEdit& edit, const ColumnResolver& resolver, const TableDefinition& table,
-               const Dialect& dialect, std::string time_zone)
+               const Dialect& dialect, const LoggedStatement& statement)
       : edit_(edit),
         resolver_(resolver),
         table_(table),
         dialect_(dialect),
-        time_zone_(std::move(time_zone)),
+        time_zone_(statement.time_zone),
+        explicit_defaults_(statement.explicit_defaults_for_timestamp),
         sizes_by_old_column_(!dialect.mariadb && dialect.version >= 80000) {}
 
   void run(EditedTable& result) {
@@ -31,9 +32,7 @@ class ColumnEditor {
     for (const ColumnSpec& spec : edit_.columns) place(spec);
     bool first_timestamp = true;
     for (Slot& slot : slots_) {
-      if (slot.column.type == ColumnType::timestamp && std::exchange(first_timestamp, false) && slot.spec != nullptr) {
-        if (slot.spec->may_default_to_now) default_to_now(slot.column);
-      }
+      if (slot.column.type == ColumnType::timestamp && std::exchange(first_timestamp, false)) promote(slot);
       if (!slot.origin.empty() && slot.origin != slot.column.name) {
         result.renamed_columns.push_back({slot.origin, slot.column.name});
       }
@@ -66,10 +65,18 @@ class ColumnEditor {
     column.wording.default_value = tokens.transcript({&time, 1});
   }
 
-  static void default_to_now(ColumnDefinition& column) {
-    column.varying_default = true;
-    column.wording.default_value = column.wording.on_update =
-        "CURRENT_TIMESTAMP" + (column.scale == 0 ? "" : '(' + std::to_string(column.scale) + ')');
+  /// Without `explicit_defaults_for_timestamp`, the first TIMESTAMP follows the clock. MySQL gives half of that even to
+  /// a column that the statement does not name.
+  void promote(Slot& slot) const {
+    ColumnDefinition& column = slot.column;
+    const std::string now = "CURRENT_TIMESTAMP" + (column.scale == 0 ? "" : '(' + std::to_string(column.scale) + ')');
+    if (slot.spec != nullptr && slot.spec->may_default_to_now) {
+      column.varying_default = true;
+      column.wording.default_value = column.wording.on_update = now;
+    } else if (slot.spec == nullptr && !explicit_defaults_ && !dialect_.mariadb && !column.nullable &&
+               column.generated_from.empty() && column.wording.default_value.empty()) {
+      column.wording.on_update = now;
+    }
   }
 
   void note_former_name(Slot& slot) const {
@@ -82,10 +89,10 @@ class ColumnEditor {
   [[nodiscard]] ColumnDefinition resolve(ColumnSpec spec) const {
     if (conversion_.empty()) return resolver_.resolve(spec, collation_);
     if (resolver_.collation(spec.charset, collation_) != "binary") spec.charset = {};
-    // Beside CONVERT TO, MySQL 8 sizes a TEXT by the column that it replaces.
+    // Beside CONVERT TO, MySQL 8 sizes a TEXT or BLOB by the column that it replaces.
     const Column* old = table_.column(spec.replaces);
-    if (old != nullptr && sizes_by_old_column_ && spec.column.type == ColumnType::long_text &&
-        spec.least_characters == 0) {
+    const bool is_long = spec.column.type == ColumnType::long_text || spec.column.type == ColumnType::long_bytes;
+    if (old != nullptr && sizes_by_old_column_ && is_long && spec.least_characters == 0) {
       spec.least_characters = resolver_.characters_of(*old);
     }
     return resolver_.resolve(spec, conversion_);
@@ -168,6 +175,7 @@ class ColumnEditor {
   const TableDefinition& table_;
   const Dialect& dialect_;
   std::string time_zone_;
+  bool explicit_defaults_;
   bool sizes_by_old_column_;
   std::string collation_;
   std::string conversion_;
@@ -204,7 +212,7 @@ EditedTable TableEditor::alter(const TableName& name, const TableDefinition& tab
   // Of a table without known columns, nothing is learnt from the few that a statement names.
   if (table.trusted || !table.columns.empty()) {
     edited.columns.clear();
-    ColumnEditor columns(edit, resolver, table, *dialect_, statement_->time_zone);
+    ColumnEditor columns(edit, resolver, table, *dialect_, *statement_);
     columns.set_collations(edited.collation, conversion);
     columns.run(result);
   }

@@ -1,6 +1,7 @@
 """Generated DDL runs on real servers, and the definitions that a job has followed are compared with theirs."""
 
 import contextlib
+import itertools
 import json
 import os
 from collections import defaultdict
@@ -86,3 +87,17 @@ def test_followed_definitions_equal_the_servers(make_mysql, make_job, version, s
                 assert any(column["as"] in ("enum", "set") for column in followed[key]["columns"])
                 continue  # CONVERT TO has garbled its labels.
             assert followed[key] == table, f"{key}: {list(differences(followed[key], table))}"
+
+
+def test_long_columns_beside_a_conversion_are_sized_as_the_server_does(db, make_job):
+    job = make_job(db.source())
+    job.run()
+    olds = ["TINYTEXT", "TEXT", "INT", "VARCHAR(300)", "CHAR(3)", "VARBINARY(300)", "BLOB", "JSON"]
+    news = ["TEXT", "TINYBLOB", "BLOB", "BLOB(70000)"]
+    for number, (old, new) in enumerate(itertools.product(olds, news)):
+        conversion = f"CONVERT TO CHARSET {['binary', 'latin1', 'utf8mb4'][number % 3]}"
+        db.sql(f"CREATE TABLE t{number} (a {old}); ALTER TABLE t{number} MODIFY a {new}, ADD b {new}, {conversion}")
+    job.run()
+    fresh = make_job(db.source())
+    fresh.run()
+    assert definitions(job) == definitions(fresh)

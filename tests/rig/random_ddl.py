@@ -130,7 +130,9 @@ class RandomDdl:
             f"{self._pick(_TEXTS)} {self._pick(f'||BINARY|{self._charset()}|{self._collation()}')}",
             self._pick(_OTHERS),
         ]
-        return f"{self.random.choice(types)} {self._maybe(self._pick(_ATTRIBUTES))}"
+        kind, attribute = self.random.choice(types), self._maybe(self._pick(_ATTRIBUTES))
+        # The server takes a shape that is generated from a number, but can then read no row.
+        return kind if kind in ("POINT", "GEOMETRY") and "AS (1)" in attribute else f"{kind} {attribute}"
 
     def _key(self, columns: list[str]) -> str:
         name, parts = self._maybe(self._name(_INDEX_NAMES)), self._parts(columns)

@@ -17,7 +17,10 @@ def _loosely(db: Database, table: str) -> object:
     columns, _, options = printed(db, table).rpartition("\n)")
     history = r" CHARACTER SET \w+| COLLATE \w+| DEFAULT NULL| /\*!50606 COLUMN_FORMAT \w+ \*/"
     collations = {name: collation for name, _, collation, *_ in db.sql(f"SHOW FULL COLUMNS FROM {quote_name(table)}")}
-    return re.sub(history, "", columns), options, collations
+    lines = re.sub(history, "", columns).splitlines()
+    # The server's order of unique keys depends on the steps by which it came to them.
+    unique = {line.rstrip(",") for line in lines if line.startswith("  UNIQUE KEY")}
+    return [line for line in lines if line.rstrip(",") not in unique], unique, options, collations
 
 
 def assert_twins(source: Database, target: Database, *tables: str, exact: bool = True) -> None:
