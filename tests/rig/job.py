@@ -29,10 +29,11 @@ def millrace(
     env: Mapping[str, str] | None = None,
     stdout: int | None = None,
     wrapper: Sequence[str] = (),
+    executable: Path | None = None,
 ) -> Process:
     """Starts the program in `folder`. `wrapper` is a command that will exec it, such as prlimit."""
     logs = folder / f"run-{len(list(folder.glob('run-*.err'))) + 1:03}"
-    return Process([*wrapper, program(), *args], logs, env, stdout)
+    return Process([*wrapper, executable or program(), *args], logs, env, stdout)
 
 
 def console(**options: Any) -> Block:

@@ -16,6 +16,7 @@ class _Link:
     client: socket.socket
     server: socket.socket
     frozen: bool = False
+    loses_reply: bool = False
 
     def cut(self) -> None:
         for end in (self.client, self.server):
@@ -28,7 +29,8 @@ class Relay:
 
     `delay` holds each chunk for that many seconds. `alter` rewrites each chunk that the server sends. `refuse` closes
     new connections at once. `cut_after` cuts, once, the connection that brings `received` (the bytes that the server
-    has sent in all) to that number.
+    has sent in all) to that number. `lose_reply_to` picks, once, a chunk that a client sends: the server gets it, and
+    the connection is cut in place of its reply.
     """
 
     def __init__(self, target: int) -> None:
@@ -38,6 +40,8 @@ class Relay:
         self.alter: Callable[[bytes], bytes] | None = None
         self.refuse = False
         self.cut_after: int | None = None
+        self.lose_reply_to: Callable[[bytes], bool] | None = None
+        self.lost_replies = 0
         self.connections = 0
         self.received = 0
         self._links: list[_Link] = []
@@ -53,6 +57,10 @@ class Relay:
         self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
         self.cut()
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self._links)
 
     def freeze(self) -> None:
         """Makes current connections half-open: they stay up and pass nothing, not even a close. New ones work."""
@@ -107,12 +115,18 @@ class Relay:
                 self._wait_for_thaw(link)
                 if source is link.server:
                     self._deliver(link, chunk)
-                else:
-                    sink.sendall(chunk)
+                    continue
+                if (picks := self.lose_reply_to) and picks(chunk):
+                    self.lose_reply_to, link.loses_reply = None, True
+                sink.sendall(chunk)
         self._wait_for_thaw(link)
         link.cut()
 
     def _deliver(self, link: _Link, chunk: bytes) -> None:
+        if link.loses_reply:
+            self.lost_replies += 1
+            link.cut()
+            raise ConnectionAbortedError
         if self.alter:
             chunk = self.alter(chunk)
         allowed = chunk if self.cut_after is None else chunk[: max(0, self.cut_after - self.received)]

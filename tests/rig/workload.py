@@ -52,10 +52,15 @@ def churn(db: Database, first: int = 0) -> contextlib.AbstractContextManager[Non
     return in_background(db, step)
 
 
-def fill(db: Session, table: str, count: int, columns: str = "n, 0", first: int = 1) -> None:
-    """Inserts `count` rows in one statement. `columns` are expressions of the number `n`."""
+def numbers(count: int, first: int = 1) -> str:
+    """What follows FROM to select `count` numbers as `n`. It ends in a WHERE clause."""
     digits = "(" + " UNION ALL ".join(f"SELECT {digit} AS d" for digit in range(10)) + ")"
     places = range(len(str(max(count - 1, 1))))
     number = " + ".join(f"p{place}.d * {10**place}" for place in places)
-    numbers = f"SELECT {first} + {number} AS n FROM " + ", ".join(f"{digits} p{place}" for place in places)
-    db.sql(f"INSERT INTO {table} SELECT {columns} FROM ({numbers}) numbers WHERE n < {first + count} ORDER BY n")
+    every = f"SELECT {first} + {number} AS n FROM " + ", ".join(f"{digits} p{place}" for place in places)
+    return f"({every}) numbers WHERE n < {first + count}"
+
+
+def fill(db: Session, table: str, count: int, columns: str = "n, 0", first: int = 1) -> None:
+    """Inserts `count` rows in one statement. `columns` are expressions of the number `n`."""
+    db.sql(f"INSERT INTO {table} SELECT {columns} FROM {numbers(count, first)} ORDER BY n")
