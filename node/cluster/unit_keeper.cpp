@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/crash_point.h"
 #include "node/jobs/hosted_unit.h"
 
 namespace millrace {
@@ -29,6 +30,7 @@ void UnitKeeper::follow(const ClusterView& view, const Hearsay& hearsay, KeyWrit
     if (!is_for_host(view, unit)) {
       release(unit, holding);
     } else if (holding.revision != record->revision) {
+      crash_point("cluster.after_claim");
       host_->place(*record, unit.part);
       holding.revision = record->revision;
     }
@@ -81,6 +83,7 @@ void UnitKeeper::claim_and_yield(const ClusterView& view, KeyWriter& writer) {
     if (place.node != node_ || view.held.contains(unit) || !belongs_here(view, unit)) continue;
     if (!resolver_->resolves(unit.job) && !holdings_.contains(unit)) continue;
     const std::string key = writer.keys().of(ClusterKeys::held, unit);
+    crash_point("cluster.before_claim");
     writer.add({etcd::modified_at(key, 0), still_placed_so(unit)}, etcd::put(key, node_, writer.lease()));
   }
   const std::scoped_lock lock(mutex_);
@@ -90,6 +93,7 @@ void UnitKeeper::claim_and_yield(const ClusterView& view, KeyWriter& writer) {
       holdings_[unit].lease = claim.lease;
     } else if (!leaving_.contains(unit) || Clock::now() - leaving_.at(unit) > handover_patience) {
       const std::string key = writer.keys().of(ClusterKeys::held, unit);
+      crash_point("cluster.before_release");
       writer.add({etcd::modified_at(key, claim.revision), still_placed_so(unit)}, etcd::erase(key));
     }
   }

@@ -33,6 +33,7 @@ POINTS = {
     ],
     "copy": ["copy.before_piece", "copy.after_chunk", "copy.keyless_piece"],
     "vitess": ["vitess.after_chunk"],
+    "cluster": ["cluster.before_claim", "cluster.after_claim", "cluster.before_release"],
 }
 
 

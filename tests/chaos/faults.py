@@ -70,7 +70,7 @@ class Faults:
     def recover(self) -> None:
         self.wait_until(lambda: all(runner.streaming for runner in self._runners), "the jobs to stream again")
 
-    def _work_for(self, seconds: float, unless: Callable[[], object] = lambda: False) -> None:
+    def work_for(self, seconds: float, unless: Callable[[], object] = lambda: False) -> None:
         """A fixed amount of work, so that a seed's load does not depend on the machine's speed."""
         for _ in range(3):
             self._work()
@@ -86,7 +86,7 @@ class Faults:
 
     def _freeze(self, runner: Runner) -> bool:
         runner.process.signal(signal.SIGSTOP)
-        self._work_for(self._random.choices([0.1, _SILENCE], [6, self.silences])[0])
+        self.work_for(self._random.choices([0.1, _SILENCE], [6, self.silences])[0])
         runner.process.signal(signal.SIGCONT)
         return runner.process.running
 
@@ -99,7 +99,7 @@ class Faults:
 
     def _fill_disk(self, runner: Runner) -> bool:
         with runner.disk.full():
-            self._work_for(0.5, unless=lambda: not runner.process.running)
+            self.work_for(0.5, unless=lambda: not runner.process.running)
         return False
 
     def _lose_state(self, runner: Runner) -> bool:
@@ -115,7 +115,7 @@ class Faults:
         self.recover()
         self._work()
         old.signal(signal.SIGCONT)
-        self._work_for(1.5, unless=lambda: not old.running)
+        self.work_for(1.5, unless=lambda: not old.running)
         displaced = old.returncode == 5
         assert not displaced or "taken over" in old.stderr, old.describe()
         if not displaced and not old.running:
@@ -132,19 +132,19 @@ class Faults:
         """What was sent meanwhile is lost, or arrives after the job has given the connection up."""
         in_use = relay.in_use
         relay.freeze()
-        self._work_for(_SILENCE)
+        self.work_for(_SILENCE)
         self._random.choice([relay.cut, relay.thaw])()
         return in_use
 
     def _slow(self, relay: Relay) -> bool:
         relay.delay = 0.05
-        self._work_for(0.6)
+        self.work_for(0.6)
         relay.delay = 0
         return relay.in_use
 
     def _lose_reply(self, relay: Relay) -> bool:
         lost = relay.lost_replies
         relay.lose_reply_to = _is_commit
-        self._work_for(1, unless=lambda: relay.lost_replies > lost)
+        self.work_for(1, unless=lambda: relay.lost_replies > lost)
         relay.lose_reply_to = None
         return relay.lost_replies > lost

@@ -2,7 +2,7 @@
 
 import itertools
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from random import Random
 
@@ -19,7 +19,7 @@ class Runner:
         self.job = job
         self.feed = feed
         self.drain = drain
-        self.points: Sequence[str] = ()
+        self.points: list[str] = []
         self.most_passes = 12
         self.finished = False
         self.disk = Disk(job.folder / "disk")
@@ -32,10 +32,13 @@ class Runner:
         env = {**self.disk.env, **(crash or {})}
         if not crash and self.points and self._random.random() < 0.6:
             point = self._random.choice(self.points)
-            once_a_run = point.endswith(("_fence", "_cut"))
+            once_a_run = point.endswith(("_fence", "_cut")) or point.startswith("cluster")
             env |= crash_at(point, 1 if once_a_run else self._random.randint(1, self.most_passes))
+        self.process = self.spawn(env)
+
+    def spawn(self, env: Mapping[str, str]) -> Process:
         self.job.write()
-        self.process = self.job.spawn("run", self.job.path, "--state-dir", self.state, env=env, executable=crashable())
+        return self.job.spawn("run", self.job.path, "--state-dir", self.state, env=env, executable=crashable())
 
     def tend(self) -> None:
         if not self.finished and not self.process.running:
@@ -52,8 +55,11 @@ class Runner:
         elif status == 0 and "stop.mode" in self.job.source:
             self.finished = True
         else:
-            # A job that has yet to pass its pre-check does not wait for a server.
-            assert status in (1, 3) and "streaming from" not in log, process.describe()
+            assert self.is_excused(process), process.describe()
+
+    def is_excused(self, process: Process) -> bool:
+        """A job that has yet to pass its pre-check does not wait for a server."""
+        return process.returncode in (1, 3) and "streaming from" not in process.stderr
 
     @property
     def streaming(self) -> bool:
@@ -78,8 +84,11 @@ class Runner:
     def files(self) -> list[Path]:
         return [self.job.output, *self.state.rglob("*")]
 
+    def calm_down(self) -> None:
+        """No crash point is left waiting."""
+        self.end()
+
     def finish(self) -> None:
         """Runs the job to the source's end, on the program that has no crash points."""
-        self.end()
         self.job.env["read_limit.rows_per_second"] = None
         self.job.run("--state-dir", str(self.state))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rig import Database, Kafka, Mysql, Relay, free_port
+from rig.etcd import Etcd
 from rig.process import LOOPBACK
 from rig.replication import catch_up, replicate
 from rig.vitess import Vitess
@@ -63,6 +64,10 @@ class Stage(contextlib.ExitStack):
     @functools.cached_property
     def kafka(self) -> RelayedKafka:
         return RelayedKafka(self)
+
+    @functools.cached_property
+    def etcd(self) -> Etcd:
+        return self.enter_context(Etcd())
 
     @functools.cached_property
     def vitess(self) -> Vitess:

@@ -12,11 +12,13 @@ from typing import Any
 from chaos import readers
 from chaos.crash_points import POINTS
 from chaos.faults import Faults
+from chaos.hosted import NodeRunner, cluster_faults
 from chaos.load import Load, Shape
 from chaos.outlet import KafkaOutlet, MysqlOutlet, Outlet
 from chaos.runner import Runner
 from chaos.stage import MysqlSource, Route, Stage, Tally, VitessSource
 from rig import Job, Mysql, Relay
+from rig.cluster import Cluster
 
 ROUTES = [
     *(Route(sink, name) for sink in ("file", "kafka") for name in readers.FORMATS),
@@ -37,6 +39,7 @@ class Plan:
     copies: bool = True
     rounds: int = 40
     restarts_servers: bool = True
+    clustered: bool = False
     load: Shape = dataclasses.field(default_factory=Shape)
 
     @staticmethod
@@ -44,6 +47,9 @@ class Plan:
         """Neighbouring seeds take turns at the sources and routes, so that a short run meets them all."""
         routes = [Route("jdbc"), *(ROUTES[(seed + step) % len(ROUTES)] for step in (0, 6, 12))]
         source = ("mysql", "vitess", "failover", "mysql", "mysql")[seed % 5]
+        if seed % 3 == 2:
+            movable = [route for route in routes if route.sink in ("kafka", "jdbc")]
+            return Plan(source, [*movable, Route("kafka"), Route("jdbc")][:3], copies=seed % 4 != 0, clustered=True)
         return Plan(source, routes, copies=seed % 4 != 0 and Route("console") not in routes)
 
     def shape(self, prefix: str) -> Shape:
@@ -90,6 +96,8 @@ class Trial(contextlib.ExitStack):
         self.faults.recover()
         if self.plan.restarts_servers:
             self.faults.others = self._server_faults()
+        if nodes := [runner for runner in self.runners if isinstance(runner, NodeRunner)]:
+            self.faults.others |= cluster_faults(self.faults, nodes, self._random)
         for _ in range(self.plan.rounds):
             self.work()
             print(self.faults.inject(), end=", ", flush=True)
@@ -106,6 +114,10 @@ class Trial(contextlib.ExitStack):
     @functools.cached_property
     def target(self) -> Mysql:
         return self.enter_context(Mysql())
+
+    @functools.cached_property
+    def cluster(self) -> Cluster:
+        return self.enter_context(Cluster(self._folder, self._stage.etcd, ids="", relayed=True))
 
     def add(self, route: Route) -> tuple[Runner, Outlet]:
         self._feeds.append(feed := self.enter_context(Relay(self.source.port)))
@@ -130,6 +142,8 @@ class Trial(contextlib.ExitStack):
         """The jobs must first catch up by themselves, since a restart would hide one that hangs."""
         self.catch_up()
         self.load.assert_ledger_is_true()
+        for runner in self.runners:
+            runner.calm_down()
         for runner, outlet in self.outlets:
             runner.finish()
             try:
@@ -137,7 +151,7 @@ class Trial(contextlib.ExitStack):
             except Exception as error:
                 error.add_note(f"on the route {outlet.route}, in {runner.job.folder}")
                 raise
-            self._tally.changes[f"{self.plan.source} > {outlet.route}"] += changes
+            self._tally.changes[f"{self.plan.source} > {outlet.route}{', clustered' * self.plan.clustered}"] += changes
 
     def _outlet(self, route: Route) -> Outlet:
         if route.sink == "jdbc":
@@ -153,9 +167,11 @@ class Trial(contextlib.ExitStack):
             "engine.batch_bytes": self._random.choice([65536, None]),
         }
         job = self.enter_context(Job(self._folder, options, outlet.block(), env=env, plugin=plugin))
-        runner = Runner(job, feed, outlet.relay, Random(self._random.random()), self._tally)
+        make = functools.partial(NodeRunner, self.cluster) if self.plan.clustered else Runner
+        runner = make(job, feed, outlet.relay, Random(self._random.random()), self._tally)
         copying = POINTS[self.source.points] if self.plan.copies and plugin != "Kafka" else []
         runner.points = [*POINTS["any"], *POINTS.get(outlet.route.sink, []), *copying]
+        runner.points += POINTS["cluster"] if self.plan.clustered else []
         self.runners.append(runner)
         self.outlets.append((runner, outlet))
         return runner, outlet
@@ -184,7 +200,7 @@ class Trial(contextlib.ExitStack):
 def prepared_trial(stage: Stage, folder: Path, seed: int, plan: Plan, tally: Tally) -> Iterator[Trial]:
     """A failure shows the seed, and each job's last log."""
     folder.mkdir(exist_ok=True)
-    print(f"\nseed {seed}: {plan.source} > {'; '.join(map(str, plan.routes))}")
+    print(f"\nseed {seed}: {plan.source} > {'; '.join(map(str, plan.routes))}{', clustered' * plan.clustered}")
     with Trial(stage, folder, seed, plan, tally) as trial:
         try:
             trial.prepare()

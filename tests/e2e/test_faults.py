@@ -56,7 +56,7 @@ def test_every_point_in_the_sources_is_tried_and_none_is_in_the_program():
 def test_a_crash_at_each_point(make_trial, sink):
     with make_trial(2, Plan("mysql", [Route(sink)], load=KEYLESS_TOO)) as trial:
         (runner,) = trial.runners
-        runner.points = ()
+        runner.points = []
         runner.job.source["snapshot.split.size"] = 20
         # The copy's come first, in the order in which it passes them.
         for point in [*POINTS["copy"], *POINTS[sink], *POINTS["any"]]:
@@ -71,7 +71,7 @@ def test_a_crash_in_a_copy_from_vitess(stage, vitess, make_trial):
     stage.vitess = vitess
     with make_trial(3, Plan("vitess", [Route("file")])) as trial:
         (runner,) = trial.runners
-        runner.points = ()
+        runner.points = []
         for point in POINTS["vitess"]:
             for count in (1, 2, 2):
                 reach(trial, runner, point, count)
@@ -88,7 +88,7 @@ def test_a_process_that_wakes_after_a_takeover_writes_nothing(make_trial, sink):
     }[sink]
     with make_trial(4, Plan("mysql", [Route(sink)], copies=False)) as trial:
         (runner,) = trial.runners
-        runner.points = ()
+        runner.points = []
         runner.start()
         trial.faults.recover()
         for point in points:
@@ -101,6 +101,30 @@ def test_a_process_that_wakes_after_a_takeover_writes_nothing(make_trial, sink):
             old.signal(signal.SIGCONT)
             trial.faults.wait_until(lambda old=old: trial.load.transact() or not old.running, "the old process to end")
             assert old.returncode == 5 and "taken over" in old.stderr, old.describe()
+        trial.judge()
+
+
+def test_a_crash_at_each_step_of_a_move_between_nodes(make_trial):
+    with make_trial(7, Plan("mysql", [Route("jdbc"), Route("jdbc")], clustered=True)) as trial:
+        for runner in trial.runners:
+            runner.points = []
+        mortal, other = trial.runners
+        # Alone, a node claims every job. It releases them when it is stopped.
+        for point in POINTS["cluster"]:
+            mortal.start(crash_at(point))
+            trial.work()
+            mortal.process.wait_until(
+                lambda: (
+                    (mortal.streaming and other.status(mortal.node).get("state") == "running")
+                    or not mortal.process.running
+                )
+            )
+            if point.endswith("release"):
+                other.start()
+                other.process.wait_for_log(" is serving ")
+                mortal.process.signal(signal.SIGTERM)
+            assert mortal.process.wait() == -signal.SIGKILL and point_reached(mortal.process) == point
+        trial.work()
         trial.judge()
 
 
@@ -121,7 +145,7 @@ def test_a_writer_whose_sessions_outlive_a_takeover_is_fenced(db, target, make_j
 def test_a_disk_that_is_full_for_a_moment_ends_the_job_with_its_remedy(make_trial):
     with make_trial(5, Plan("mysql", [Route("jdbc")])) as trial:
         (runner,) = trial.runners
-        runner.points = ()
+        runner.points = []
         for count in (1, 1, 1, 2, 3):
             reach(trial, runner, "state.before_mark", count, signal.SIGSTOP)
             with runner.disk.full():
@@ -134,7 +158,7 @@ def test_a_disk_that_is_full_for_a_moment_ends_the_job_with_its_remedy(make_tria
 def test_a_power_cut_after_each_stored_mark(make_trial):
     with make_trial(6, Plan("mysql", [Route("file")])) as trial:
         (runner,) = trial.runners
-        runner.points = ()
+        runner.points = []
         for count in range(1, 6):
             reach(trial, runner, "state.after_mark", count)
             runner.process.wait()

@@ -42,6 +42,7 @@ def deliver_under_faults(runner, log_bytes, random, tally):
             time.sleep(0.01)
             runner.tend()
         faults.inject()
+    runner.calm_down()
     runner.finish()
 
 
