@@ -51,11 +51,11 @@ PLANTED_FAULTS = {
         "AND 0 < {}",
         "test_faults.py::test_a_writer_whose_sessions_outlive_a_takeover_is_fenced",
     ),
-    "kafka-successor-ignored": PlantedFault(
-        "connectors/kafka/marks_topic.cpp",
-        "if (!found.mark || found.mark->head.epoch <= held_epoch) return;",
-        "if (held_epoch + 1 > 0) return;",
-        "test_faults.py::test_a_process_that_wakes_after_a_takeover_writes_nothing[kafka]",
+    "kafka-fence-skipped": PlantedFault(
+        "connectors/kafka/kafka_writer.cpp",
+        "config.transaction_prefix, request.job,",
+        "config.transaction_prefix, std::chrono::steady_clock::now().time_since_epoch().count(),",
+        "test_kafka_exactly_once.py::test_a_second_process_takes_over_and_the_first_stops",
     ),
     "commit-inside-a-transaction": PlantedFault(
         "state/delivery.cpp",

@@ -45,7 +45,7 @@ class Plan:
     @staticmethod
     def of(seed: int) -> "Plan":
         """Neighbouring seeds take turns at the sources and routes, so that a short run meets them all."""
-        routes = [Route("jdbc"), *(ROUTES[(seed + step) % len(ROUTES)] for step in (0, 6, 12))]
+        routes = [Route("jdbc"), *(ROUTES[(seed + step) % len(ROUTES)] for step in (0, 5, 10))]
         source = ("mysql", "vitess", "failover", "mysql", "mysql")[seed % 5]
         if seed % 3 == 2:
             movable = [route for route in routes if route.sink in ("kafka", "jdbc")]

@@ -50,14 +50,14 @@ def test_a_node_stays_the_same_size(tmp_path, make_node, capsys):
                     f"{time.monotonic() - began:.0f} s, {trial.load.ledgers[0].changes:,} changes: {samples[-1]}",
                     flush=True,
                 )
-        trial.load.conclude()
-        for runner, outlet in trial.outlets:
-            node.command("job", "wait", runner.job.name)
-            tally.changes[str(outlet.route)] += outlet.check(runner.job, trial.load, copies=True)
-        print(tally)
         grown = []
         for name, allowed in ALLOWED.items():
             thirds = [statistics.median(each[name] for each in samples[n : n + 60]) for n in (0, 60, 120)]
             print(f"{name}, the median of each third: {thirds}; at most {max(each[name] for each in samples)}")
             grown += [name] if thirds[2] > thirds[0] + allowed else []
+        trial.load.conclude()
+        for runner, outlet in trial.outlets:
+            node.command("job", "wait", runner.job.name)
+            tally.changes[str(outlet.route)] += outlet.check(runner.job, trial.load, copies=True)
+        print(tally)
         assert not grown
