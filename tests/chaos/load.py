@@ -116,7 +116,8 @@ class Load:
         work = _Transaction(random.randrange(len(self.shards)))
         for _ in range(random.choice([1, 1, 2, 4, 12])):
             self._change(work, random.choice(tables))
-        if prepares:
+        # A transaction without changes is not logged, and so would not outlive a failover.
+        if prepares and work.events:
             xid = f"'{self.shards[0].name}-{next(self._numbers)}'"
             self._run(0, _LAX, f"XA START {xid}", *work.statements, f"XA END {xid}", f"XA PREPARE {xid}")
             self._prepared = xid, tables[0], work
