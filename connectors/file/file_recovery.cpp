@@ -17,12 +17,46 @@ namespace {
 
 constexpr std::string_view record_key = R"({"operation":")";
 
-/// Also an archive of records.
+/// How the records of a format begin, and something that each has further on.
+struct RecordShape {
+  std::string_view opening;
+  std::string_view sign;
+};
+
+constexpr std::string_view debezium_source = R"("source":{"version":")";
+/// Of every format, since a job's may have been edited after a crash. Only the first two tell their positions.
+constexpr auto shapes = std::to_array<RecordShape>({
+    {record_key, record_key},
+    {R"({"metadata":{"operation":")", record_key},
+    {R"({"data":[{)", R"(,"isDdl":)"},
+    {R"({"data":null,"database":)", R"(,"isDdl":)"},
+    {R"({"schema":{"type":"struct")", debezium_source},
+    {R"({"before":)", debezium_source},
+    {R"({"source":{"version":")", debezium_source},
+    {R"({"database":")", R"(,"data":{)"},
+    {R"({"type":"table-)", R"(,"sql":")"},
+    {R"({"type":"database-)", R"(,"sql":")"},
+});
+
+/// Takes the first of an archive of records.
+std::string_view first_record(std::string_view line) {
+  return line.substr(line.starts_with('[') ? 1 : 0);
+}
+
 bool could_start_record(std::string_view text) {
-  if (text.starts_with('[')) text.remove_prefix(1);
-  return std::ranges::any_of(
-      std::array<std::string_view, 2>{record_key, R"({"metadata":{"operation":")"},
-      [&](std::string_view start) { return text.starts_with(start) || start.starts_with(text); });
+  text = first_record(text);
+  return std::ranges::any_of(shapes, [&](const RecordShape& shape) {
+    return text.starts_with(shape.opening) || shape.opening.starts_with(text);
+  });
+}
+
+/// Null unless the line is a whole record.
+const RecordShape* shape_of_line(std::string_view line) {
+  if (!line.ends_with(line.starts_with('[') ? "}]" : "}")) return nullptr;
+  const auto* const found = std::ranges::find_if(shapes, [&](const RecordShape& shape) {
+    return first_record(line).starts_with(shape.opening) && line.find(shape.sign) != std::string_view::npos;
+  });
+  return found == shapes.end() ? nullptr : found;
 }
 
 std::optional<uint64_t> ordinal_in(std::string_view record) {
@@ -31,10 +65,6 @@ std::optional<uint64_t> ordinal_in(std::string_view record) {
   const size_t found = record.find(key);
   if (found == std::string_view::npos) return std::nullopt;
   return parse_number<uint64_t>(record.substr(found + key.size(), ordinal_digits), 16);
-}
-
-bool is_whole_record(std::string_view line) {
-  return could_start_record(line) && line.ends_with(line.starts_with('[') ? "}]" : "}");
 }
 
 /// An archive has several records, and the copied rows among them have none.
@@ -68,9 +98,9 @@ class OwnLines {
     simdjson::error_code error = parser_.parse(line.data(), line.size(), false).get(record);
     if (error == simdjson::TAPE_ERROR) error = parser_.parse(as_array(line)).get(record);
     // A DECIMAL may have more digits than the parser's numbers hold.
-    if (!is_whole_record(line) || (error != simdjson::SUCCESS && error != simdjson::NUMBER_ERROR)) {
-      return false;
-    }
+    const RecordShape* const shape = shape_of_line(line);
+    if (shape == nullptr || (error != simdjson::SUCCESS && error != simdjson::NUMBER_ERROR)) return false;
+    if (shape->sign != record_key) return true;
     // Copied rows have no position.
     if (line.substr(0, 40).find(R"({"operation":"read")") != std::string_view::npos) return true;
     const std::optional<uint64_t> ordinal = ordinal_in(line);
@@ -116,7 +146,11 @@ bool holds_record_start(File& file, uint64_t start) {
   std::ifstream text(file.path(), std::ios::binary);
   text.seekg(static_cast<std::streamoff>(start));
   for (std::string line; std::getline(text, line);) {
-    if (line.find(record_key) != std::string::npos || (!line.empty() && could_start_record(line))) return true;
+    const auto is_inside = [&](const RecordShape& shape) {
+      const size_t opening = line.find(shape.opening);
+      return opening != std::string::npos && line.find(shape.sign, opening) != std::string::npos;
+    };
+    if (std::ranges::any_of(shapes, is_inside) || (!line.empty() && could_start_record(line))) return true;
   }
   return false;
 }
@@ -153,7 +187,7 @@ std::optional<uint64_t> ordinal_after_last_record(File& file) {
   std::optional<uint64_t> next;
   for (const std::string_view line : lines) {
     // Copied rows have no ordinal, so the search goes on past them.
-    if (next.value_or(1) == 1 && is_whole_record(line)) next = last_ordinal_in(line) + 1;
+    if (next.value_or(1) == 1 && shape_of_line(line) != nullptr) next = last_ordinal_in(line) + 1;
   }
   // A last record may be longer than what was searched.
   const bool cut_record = end.size() < file.size() && lines.size() <= 2 && end.ends_with("}\n");

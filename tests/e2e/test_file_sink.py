@@ -119,6 +119,31 @@ def test_a_torn_last_record_is_cut(db, job):
     assert ids(job.changes()) == [1, 2]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"format": name} for name in ("change_json", "json", "canal_json", "debezium_json", "maxwell_json")),
+        {"format": "debezium_json", "debezium": {"value.converter.schemas.enable": False}},
+    ],
+)
+def test_uncommitted_records_of_every_format_and_kind_are_cut(db, make_job, options):
+    job = make_job(db.source() | {"startup.mode": "initial"}, local_file(**options))
+    crash(job)
+    before = shutil.copytree(job.state_dir, job.folder / "state before")
+    db.sql(f"{CHURN_TABLE}; INSERT INTO t VALUES (1, 0); UPDATE t SET v = 1; DELETE FROM t; TRUNCATE t")
+    db.sql(f"DROP DATABASE {db.name}")
+    job.run()
+    lines = job.output.read_bytes().splitlines()
+    append(job, lines[1][:30])
+    shutil.rmtree(job.state_dir)
+    assert "already holds records" in job.run(status=5).stderr
+
+    shutil.rmtree(job.state_dir)
+    before.rename(job.state_dir)
+    job.run()
+    assert len(job.changes()) == len(lines) == 6
+
+
 @pytest.mark.parametrize("ours", [b'{"operation":"insert","data', b""])
 def test_a_mixed_tail_is_left_for_a_person(db, job, ours):
     crash(job)
