@@ -283,7 +283,7 @@ class Load:
             self._tables.remove(table)
 
     def _ddl(self, table: _Table, opening: str, rest: str) -> None:
-        """The statement carries a stamp, unless it precedes the jobs, or runs on several shards and has no one place."""
+        """The statement carries a stamp, unless it precedes the jobs or has a place on each of several shards."""
         stamp, stamped = self.ledgers[0].take_stamps(), self._begun and not self._sharded
         for shard in range(len(self.shards)):
             self._run(shard, _LAX, f"{opening} /* {stamp} */ {rest}" if stamped else f"{opening} {rest}")

@@ -32,7 +32,7 @@ class Outlet:
     def __init__(self, route: Route) -> None:
         self.route = route
 
-    def block(self) -> Block:
+    def block(self, relayed: bool) -> Block:
         return console() if self.route.sink == "console" else local_file(**_format_options(self.route.format))
 
     def has(self, job: Job, stamp: int) -> bool:
@@ -63,8 +63,11 @@ class KafkaOutlet(Outlet):
         self.kafka = kafka
         self.topic = topic
 
-    def block(self) -> Block:
-        own = {"topic_partitions": 3, "marks_topic": f"{self.topic}-marks"}
+    def address(self, relayed: bool) -> dict[str, Any]:
+        return {"bootstrap.servers": self.kafka.bootstrap if relayed else self.kafka.direct}
+
+    def block(self, relayed: bool) -> Block:
+        own = self.address(relayed) | {"topic_partitions": 3, "marks_topic": f"{self.topic}-marks"}
         return self.kafka.sink(self.topic, own | _format_options(self.route.format))
 
     def has(self, job: Job, stamp: int) -> bool:
@@ -83,8 +86,8 @@ class MysqlOutlet(Outlet):
         self.relay = stack.enter_context(Relay(target.server.port))
         self.target = target
 
-    def block(self) -> Block:
-        url = f"jdbc:mysql://{self.target.server.host}:{self.relay.port}/"
+    def block(self, relayed: bool) -> Block:
+        url = f"jdbc:mysql://{self.target.server.host}:{self.relay.port if relayed else self.relay.target}/"
         return jdbc(self.target, url=url, **{"read.timeout": "2s", "tls.mode": "disabled"})
 
     def has(self, job: Job, stamp: int) -> bool:

@@ -44,11 +44,18 @@ class RelayedKafka(Kafka):
 
     def __init__(self, stack: contextlib.ExitStack) -> None:
         self.relay = stack.enter_context(Relay(0))
+        self.direct = f"{LOOPBACK}:{free_port()}"
         super().__init__()
         stack.enter_context(self)
 
+    def crash(self) -> None:
+        self.relay.refuse = True
+        self.relay.cut()
+        self.kill_between_commits(self.direct)
+        self.relay.refuse = False
+
     def _listeners(self) -> dict[str, str]:
-        settings, own = super()._listeners(), f"{LOOPBACK}:{free_port()}"
+        settings, own = super()._listeners(), self.direct
         self.relay.target = self.ports["PLAINTEXT"]
         return settings | {
             "listeners": f"{settings['listeners']},OWN://{own}",

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -40,6 +40,7 @@ class Plan:
     rounds: int = 40
     restarts_servers: bool = True
     clustered: bool = False
+    relayed: bool = True
     load: Shape = dataclasses.field(default_factory=Shape)
 
     @staticmethod
@@ -121,7 +122,7 @@ class Trial(contextlib.ExitStack):
 
     def add(self, route: Route) -> tuple[Runner, Outlet]:
         self._feeds.append(feed := self.enter_context(Relay(self.source.port)))
-        options = self.source.options() | {"port": feed.port}
+        options = self.source.options() | {"port": feed.port if self.plan.relayed else feed.target}
         options["startup.mode"] = "initial" if self.plan.copies else "latest"
         if self.plan.copies and self.plan.source != "vitess":
             options["snapshot.split.size"] = self._random.choice([7, 40, None])
@@ -130,7 +131,7 @@ class Trial(contextlib.ExitStack):
         _, hop = self._add_job(self.source.plugin, options, feed, self._outlet(Route("kafka", route.via)))
         assert isinstance(hop, KafkaOutlet)
         hop.kafka.create_topic(hop.topic, 3)
-        options = hop.kafka.source(hop.topic, {"format": route.via})
+        options = hop.kafka.source(hop.topic, hop.address(self.plan.relayed) | {"format": route.via})
         return self._add_job("Kafka", options, hop.kafka.relay, self._outlet(route))
 
     def catch_up(self) -> None:
@@ -166,7 +167,7 @@ class Trial(contextlib.ExitStack):
             "read_limit.rows_per_second": self._random.choice([1500, None]),
             "engine.batch_bytes": self._random.choice([65536, None]),
         }
-        job = self.enter_context(Job(self._folder, options, outlet.block(), env=env, plugin=plugin))
+        job = self.enter_context(Job(self._folder, options, outlet.block(self.plan.relayed), env=env, plugin=plugin))
         make = functools.partial(NodeRunner, self.cluster) if self.plan.clustered else Runner
         runner = make(job, feed, outlet.relay, Random(self._random.random()), self._tally)
         copying = POINTS[self.source.points] if self.plan.copies and plugin != "Kafka" else []
@@ -177,8 +178,8 @@ class Trial(contextlib.ExitStack):
         return runner, outlet
 
     def _server_faults(self) -> dict[str, Any]:
-        def restart(server: Any) -> None:
-            server.kill()
+        def restart(server: Any, kill: Callable[[], None]) -> None:
+            kill()
             self.work()
             server.start()
 
@@ -190,9 +191,9 @@ class Trial(contextlib.ExitStack):
         if isinstance(source, MysqlSource) and source.replica:
             faults["source failover"] = (lambda: source.fail_over(self._feeds), 3)
         if any(isinstance(outlet, MysqlOutlet) for _, outlet in self.outlets):
-            faults["target crash"] = (lambda: restart(self.target), 1)
+            faults["target crash"] = (lambda: restart(self.target, self.target.kill), 1)
         if any(isinstance(outlet, KafkaOutlet) for _, outlet in self.outlets):
-            faults["broker crash"] = (lambda: restart(self._stage.kafka), 0.3)
+            faults["broker crash"] = (lambda: restart(self._stage.kafka, self._stage.kafka.crash), 0.3)
         return faults
 
 

@@ -109,7 +109,7 @@ def test_a_crash_at_each_step_of_a_move_between_nodes(make_trial):
         for runner in trial.runners:
             runner.points = []
         mortal, other = trial.runners
-        # Alone, a node claims every job. It releases them when it is stopped.
+        # Alone, a node claims every job. It releases them when it is drained.
         for point in POINTS["cluster"]:
             mortal.start(crash_at(point))
             trial.work()
@@ -121,8 +121,10 @@ def test_a_crash_at_each_step_of_a_move_between_nodes(make_trial):
             )
             if point.endswith("release"):
                 other.start()
-                other.process.wait_for_log(" is serving ")
-                mortal.process.signal(signal.SIGTERM)
+                other.process.wait_until(
+                    lambda: other.status(other.node) and len(other.cluster.holdings(other.node)) == 2
+                )
+                other.node.request("POST", f"/api/v1/nodes/{mortal.node.id}/drain", headers=other.node.authorization)
             assert mortal.process.wait() == -signal.SIGKILL and point_reached(mortal.process) == point
         trial.work()
         trial.judge()

@@ -100,7 +100,9 @@ def test_a_broker_that_is_killed_or_frozen(db, make_kafka, make_job):
 
         process = job.start()
         time.sleep(0.5)
-        kafka.kill()
+        process.signal(signal.SIGSTOP)
+        kafka.kill_between_commits()
+        process.signal(signal.SIGCONT)
         process.wait_for_log(f"Kafka at {kafka.bootstrap}")
     kafka.start()
     assert_replays(db, kafka, process)

@@ -229,7 +229,8 @@ def test_rows_that_also_refer_to_an_uncaptured_table_cascade(db, target, make_jo
     job = make_job(db.source(*captured) | COPY, jdbc(target))
     job.run()
     db.sql("""
-        UPDATE parent SET id = 11 WHERE id = 1; UPDATE parent SET code = 'x' WHERE id = 2; DELETE FROM parent WHERE id = 3;
+        UPDATE parent SET id = 11 WHERE id = 1; UPDATE parent SET code = 'x' WHERE id = 2;
+        DELETE FROM parent WHERE id = 3;
         SET binlog_row_image = MINIMAL; UPDATE parent SET id = 14, code = code WHERE id = 4""")
     job.run()
     assert_same(db, target, *captured)

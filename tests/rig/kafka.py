@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import shutil
+import subprocess
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -121,6 +122,21 @@ class Kafka:
 
     def kill(self) -> None:
         self.process.kill()
+
+    def kill_between_commits(self, address: str | None = None) -> None:
+        """Its clients must be frozen or cut off. Their transactions may be open, but none is left half committed.
+
+        A lone broker that comes back from that may drop the markers that it owes, and the transaction never ends.
+        """
+        listing = [
+            "org.apache.kafka.tools.TransactionsCommand",
+            "--bootstrap-server",
+            address or self.bootstrap,
+            "list",
+        ]
+        while b"Prepare" in subprocess.check_output([*self._java, *listing], stderr=subprocess.DEVNULL):
+            pass
+        self.kill()
 
     def restart(self) -> None:
         self.stop()

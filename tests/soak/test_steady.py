@@ -32,12 +32,13 @@ def measure(node):
 @pytest.mark.timeout(SECONDS + 3600)
 def test_a_node_stays_the_same_size(tmp_path, make_node, capsys):
     routes = [Route("file"), Route("jdbc"), Route("jdbc", via="change_json")]
-    tally, samples, plan = Tally(), [], Plan("mysql", routes, load=Shape(keys=2000, span=100))
+    tally, samples, plan = Tally(), [], Plan("mysql", routes, relayed=False, load=Shape(keys=2000, span=100))
     with Stage() as stage, capsys.disabled(), prepared_trial(stage, tmp_path, 1, plan, tally) as trial:
         node = make_node()
         trial.runners[0].job.sinks = [local_file(trial.runners[0].job.output)]
         for runner in trial.runners:
             runner.job.env = {"job.name": runner.job.name}
+            runner.job.source["snapshot.split.size"] = None
             node.apply(runner.job)
         began = time.monotonic()
         for number in range(1, SAMPLES + 1):

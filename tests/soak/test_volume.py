@@ -61,7 +61,7 @@ def test_nothing_is_lost_doubled_or_reordered(tmp_path, capsys):
         print(f"the binlog has {ledger.changes:,} changes in {calm.feed.received:,} bytes")
 
         for turn in itertools.count():
-            sink = {1: "kafka", 2: "jdbc"}.get(turn % 50, "file")
+            sink = {1: "kafka", 2: "jdbc"}.get(turn % 100, "file")
             runner, outlet = add_replay(trial, sink)
             deliver_under_faults(runner, calm.feed.received, random, tally)
             if sink == "file":
