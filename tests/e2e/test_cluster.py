@@ -175,6 +175,34 @@ def test_a_frozen_node_holds_no_answer_up(make_cluster, simple):
     wait_until(lambda: other.status(simple.name)["state"] == "running")
 
 
+def test_nothing_starts_while_the_lease_may_have_run_out(make_cluster, make_relay, simple):
+    cluster = make_cluster("a", relayed=True)
+    node, source = cluster["a"], make_relay(simple.db.server.port)
+    simple.job.source["port"] = source.port
+    source.block()
+    node.apply(simple.job, wait_for=None)
+    wait_until(lambda: source.connections, "the pre-check to begin")
+    node.process.signal(signal.SIGSTOP)
+    cluster.to_etcd["a"].block()
+    wait_until(lambda: not cluster.etcd.contents(f"{cluster.prefix}members/"), "the lease to run out")
+    source.thaw()
+    node.process.signal(signal.SIGCONT)
+    wait_until(lambda: "cannot be sure" in node.status(simple.name)["waiting"])
+    assert not simple.target.sql("SHOW TABLES")
+    cluster.to_etcd["a"].thaw()
+    simple.assert_exact()
+
+
+def test_a_job_waits_for_a_node_with_memory_to_spare(make_cluster, make_job, simple, target_mysql):
+    cluster = make_cluster("a", options={"memory": "8MiB"})
+    first = make_job(simple.job.source, jdbc(target_mysql.database(), **TARGET_LOGIN))
+    cluster["a"].apply(first)
+    assert "memory to spare" in cluster["a"].apply(simple.job, wait_for=None)["waiting"]
+    cluster.add("b")
+    assert cluster.owner(simple.name).id == "b"
+    simple.assert_exact()
+
+
 def test_paused_failed_and_finished_jobs_have_a_node(make_cluster, make_job, simple):
     cluster = make_cluster("ab")
     broken = make_job(simple.job.source | {"username": "nobody"}, *simple.job.sinks)
@@ -320,10 +348,11 @@ def test_the_commands_of_the_manual(tmp_path, cleanup, simple):
     simple.job.sinks = []
     simple.job.write()
     shutil.copy(simple.job.path, tmp_path / "shop.conf")
-    path = f"{tool('etcd') / 'usr/bin'}:{program().parent}:{os.environ['PATH']}"
-    env = {"PATH": path, "MYSQL_PASSWORD": SECRETS["SOURCE_PASSWORD"]}
+    for name, real in (("etcd", tool("etcd") / "usr/bin/etcd"), ("millrace", program())):
+        (tmp_path / name).write_text(f'#!/bin/sh\nexec setpriv --pdeathsig KILL "{real}" "$@"\n')
+        (tmp_path / name).chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "MYSQL_PASSWORD": SECRETS["SOURCE_PASSWORD"]}
     shell = cleanup.enter_context(Process(["bash", "-ec", start + "wait"], tmp_path / "start", env))
-    cleanup.callback(os.killpg, shell.pid, signal.SIGKILL)
     shell.wait_for_log(" is serving ", count=3)
     commands = Process(["bash", "-ec", use], tmp_path / "use", env)
     assert commands.wait() == 0, commands.describe()
