@@ -1,5 +1,7 @@
 #include "node/cluster/job_resolver.h"
 
+#include <algorithm>
+
 #include "connectors/job.h"
 #include "model/failure.h"
 #include "node/definitions/definitions.h"
@@ -16,27 +18,34 @@ constexpr size_t most_reason_bytes = 1000;
 }  // namespace
 
 void JobResolver::follow(const ClusterView& view) {
-  std::erase_if(verdicts_, [&](const auto& entry) { return !view.jobs.contains(entry.first); });
-  std::set<std::string> placed_here;
-  for (const auto& [unit, place] : view.placed) {
-    if (place.node == node_) placed_here.insert(unit.job);
-  }
-  const Clock::time_point now = Clock::now();
-  const auto shelf_life = 5s + view.jobs.size() * 50ms;
-  for (const auto& [name, record] : view.jobs) {
-    if (!record->home.empty() && record->home != node_) continue;
-    Verdict& verdict = verdicts_[name];
-    const bool matters = !verdict.problem.empty() || placed_here.contains(name);
-    if (verdict.revision == record->revision && (!matters || now - verdict.reached_at < shelf_life)) continue;
-    verdict.revision = record->revision;
-    verdict.reached_at = now;
-    try {
-      verdict.spread = Job(definitions_->load(record->definition)).file().spread;
-      verdict.problem.clear();
-    } catch (const std::exception&) {
-      const Failure failure = Failure::current();
-      verdict.problem = failure.cause() + (failure.remedy().empty() ? "" : " (" + failure.remedy() + ')');
+  if (const Clock::time_point now = Clock::now(); now >= next_review_) {
+    next_review_ = now + 5s + view.jobs.size() * 50ms;
+    for (auto& [name, verdict] : verdicts_) {
+      const auto held = view.held_of(name);
+      const bool is_here = std::ranges::any_of(held, [&](const auto& each) { return each.second.node == node_; });
+      if (is_here || !verdict.problem.empty()) verdict.revision = 0;
     }
+  }
+  // Both are in the order of their names.
+  auto known = verdicts_.begin();
+  for (const auto& [name, record] : view.jobs) {
+    while (known != verdicts_.end() && known->first < name) known = verdicts_.erase(known);
+    if (!record->home.empty() && record->home != node_) continue;
+    known = verdicts_.try_emplace(known, name);
+    if (known->second.revision != record->revision) judge(*record, known->second);
+    ++known;
+  }
+  verdicts_.erase(known, verdicts_.end());
+}
+
+void JobResolver::judge(const JobRecord& record, Verdict& verdict) const {
+  verdict.revision = record.revision;
+  try {
+    verdict.spread = Job(definitions_->load(record.definition)).file().spread;
+    verdict.problem.clear();
+  } catch (const std::exception&) {
+    const Failure failure = Failure::current();
+    verdict.problem = failure.cause() + (failure.remedy().empty() ? "" : " (" + failure.remedy() + ')');
   }
 }
 

@@ -16,7 +16,7 @@ class JobResolver {
   /// `definitions` must outlive it.
   JobResolver(const Definitions& definitions, std::string node) : definitions_(&definitions), node_(std::move(node)) {}
 
-  /// Loads what is new, and from time to time what has failed or is placed here.
+  /// Loads what is new, and from time to time what has failed or is held here.
   void follow(const ClusterView& view);
 
   [[nodiscard]] bool resolves(const std::string& job) const;
@@ -29,14 +29,16 @@ class JobResolver {
   using Clock = std::chrono::steady_clock;
   struct Verdict {
     int64_t revision = 0;
-    Clock::time_point reached_at;
     bool spread = false;
     std::string problem;
   };
 
+  void judge(const JobRecord& record, Verdict& verdict) const;
+
   const Definitions* definitions_;
   std::string node_;
   std::map<std::string, Verdict> verdicts_;
+  Clock::time_point next_review_;
 };
 
 }  // namespace millrace

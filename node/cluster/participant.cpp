@@ -38,7 +38,8 @@ void Participant::begin() {
         // The mirror logs an outage.
         if (failure.fault() != Fault::transient) trouble.failed("jobs cannot be placed", failure);
       }
-    } while (setting_.alarm->sleep(500ms, stop));
+      // A pass goes through all units, so it is repeated for no reason less often the more there are.
+    } while (setting_.alarm->sleep(500ms + setting_.mirror->view()->placed.size() / 4 * 1ms, stop));
   });
 }
 

@@ -15,8 +15,9 @@ constexpr double resting_weight = 0.0005;
 constexpr double smoothing = 0.2;
 /// Nodes that differ by less than this share of the mean are level.
 constexpr double level_enough = 0.1;
-/// Moves are worth it if they change some node's load by this share of the mean.
+/// Moves are worth it if they change some node's load by this share of the mean, and by this many cores.
 constexpr double worthwhile = 0.25;
+constexpr double noticeable = 0.1;
 /// A unit that would close more of the gap than this, where 1 makes the nodes level, nearly reverses it.
 constexpr double most_overshoot = 1.5;
 
@@ -162,11 +163,12 @@ std::vector<Placement::Move> Placement::balance(const Nodes& nodes, const std::v
     if (unit.runs && has_rested && !survey.occupied.contains(unit.name)) node->pieces.push_back(piece);
   }
   std::map<std::string, double> before;
-  for (const auto& [id, node] : board.nodes) before[id] = node.level();
+  for (const auto& [id, node] : board.nodes) before[id] = node.weight;
   board.level_out();
   const double least_change = worthwhile * board.mean_level();
   const bool is_uneven = std::ranges::any_of(board.nodes, [&](const auto& entry) {
-    return std::abs(entry.second.level() - before.at(entry.first)) > least_change;
+    const double change = std::abs(entry.second.weight - before.at(entry.first));
+    return change > noticeable && entry.second.share_of(change) > least_change;
   });
   uneven_ = is_uneven ? uneven_ + 1 : 0;
   if (!has_newcomer && uneven_ < uneven_surveys) return {};

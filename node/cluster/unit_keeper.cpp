@@ -1,6 +1,5 @@
 #include "node/cluster/unit_keeper.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "model/crash_point.h"
@@ -33,6 +32,7 @@ void UnitKeeper::follow(const ClusterView& view, const Hearsay& hearsay, KeyWrit
       crash_point("cluster.after_claim");
       host_->place(*record, unit.part);
       holding.revision = record->revision;
+      folders_[record->id] = {unit.job, host_->folder_of(*record)};
     }
   }
   remove_folders_of_deleted(view);
@@ -60,8 +60,8 @@ bool UnitKeeper::belongs_here(const ClusterView& view, const UnitName& unit) con
 bool UnitKeeper::is_for_host(const ClusterView& view, const UnitName& unit) const {
   if (resolver_->is_spread(unit.job)) return !unit.part.empty();
   // It may have been spread until now.
-  const auto held = view.held_of(unit.job);
-  return unit.part.empty() && std::ranges::all_of(held, [](const auto& each) { return each.first.part.empty(); });
+  const auto next = view.held.upper_bound(unit);
+  return unit.part.empty() && (next == view.held.end() || next->first.job != unit.job);
 }
 
 std::set<UnitName> UnitKeeper::displaced_units() const {
@@ -109,9 +109,6 @@ void UnitKeeper::release(const UnitName& unit, Holding& holding) {
 }
 
 void UnitKeeper::remove_folders_of_deleted(const ClusterView& view) {
-  for (const auto& [name, record] : view.jobs) {
-    if (!folders_.contains(record->id)) folders_.emplace(record->id, std::pair(name, host_->folder_of(*record)));
-  }
   std::erase_if(folders_, [&](const auto& entry) {
     const auto& [name, folder] = entry.second;
     if (const JobRecord* record = view.job(name); record != nullptr && record->id == entry.first) return false;

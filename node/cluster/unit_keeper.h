@@ -54,7 +54,7 @@ class UnitKeeper {
   const JobResolver* resolver_;
   std::string node_;
   std::string instance_;
-  /// Of every job, by id: its name, and the folder that it may have here.
+  /// Of the jobs that the host has had, by id: the name and the folder.
   std::map<std::string, std::pair<std::string, std::filesystem::path>> folders_;
   std::map<UnitName, Holding> holdings_;
   mutable std::mutex mutex_;
