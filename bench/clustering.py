@@ -107,10 +107,12 @@ def _bytes_from_etcd(stage: Stage, cluster: Cluster, write: Callable[[int], int]
     run.job.source["stop.mode"] = None
     cluster["a"].apply(run.job)
     rates = {}
-    for name, step in (("Idle", lambda: time.sleep(0.1)), ("Busy", lambda: (write(1), time.sleep(0.02)))):
+    for name in ("Idle", "Busy"):
         before, started = sum(relay.received for relay in cluster.to_etcd.values()), time.perf_counter()
         while (seconds := time.perf_counter() - started) < max(6, stage.scaled(10)):
-            step()
+            if name == "Busy":
+                write(1)
+            time.sleep(0.02)
         rates[name] = (sum(relay.received for relay in cluster.to_etcd.values()) - before) / seconds
     wait_until(lambda: cluster["a"].status("endless")["rows"], "rows to flow")
     run.output.unlink()

@@ -48,13 +48,13 @@ class Simulation {
     size_t moves = 0;
     std::clock_t slowest = 0;
     while (surveys-- > 0) {
-      const Placement::Survey survey = next_survey();
+      const UnitPlacement::Survey survey = next_survey();
       const std::clock_t began = std::clock();
-      const std::vector<Placement::Unit> units = view_.units();
-      std::vector<Placement::Move> plan = placement_.rescue(view_.nodes(), units);
+      const std::vector<UnitPlacement::Unit> units = view_.units();
+      std::vector<UnitPlacement::Move> plan = placement_.rescue(view_.nodes(), units);
       if (plan.empty()) plan = placement_.balance(view_.nodes(), units, survey, now_ += 5s);
       slowest = std::max(slowest, std::clock() - began);
-      for (const Placement::Move& move : plan) view_.placed[move.unit].node = move.to;
+      for (const UnitPlacement::Move& move : plan) view_.placed[move.unit].node = move.to;
       moves += plan.size();
     }
     fmt::print(R"({{"event":"{}","moves":{},"milliseconds":{},"busiest":{}}})"
@@ -63,9 +63,9 @@ class Simulation {
   }
 
  private:
-  Placement::Survey next_survey() {
+  UnitPlacement::Survey next_survey() {
     std::uniform_real_distribution<double> noise(0.5, 1.5);
-    Placement::Survey survey;
+    UnitPlacement::Survey survey;
     for (const auto& [id, seat] : view_.members) survey.nodes.insert(id);
     for (const auto& [unit, load] : usual_) survey.loads.emplace_hint(survey.loads.end(), unit, load * noise(random_));
     return survey;
@@ -85,8 +85,8 @@ class Simulation {
   std::mt19937 random_{1};
   ClusterView view_;
   std::map<UnitName, double> usual_;
-  Placement placement_;
-  Placement::Time now_;
+  UnitPlacement placement_;
+  UnitPlacement::Time now_;
   int next_node_ = 0;
 };
 

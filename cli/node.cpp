@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <future>
 #include <thread>
 
 #include "model/log.h"
@@ -21,14 +22,21 @@ void node_command(const std::filesystem::path& file) {
     sigwait(&signals, &signal);
   };
 
-  Node node(std::move(settings));
-  await_signal();
-  log_info("stopping");
-  // A second signal does not wait.
-  std::thread([await_signal] {
+  std::promise<void> started;
+  std::promise<void> stop;
+  const std::future<void> asked_to_stop = stop.get_future();
+  std::thread([await_signal, start = started.get_future(), stop = std::move(stop)]() mutable {
     await_signal();
+    stop.set_value();
+    // Neither a second signal nor one during a long wait for etcd waits.
+    if (start.wait_for(std::chrono::seconds(2)) == std::future_status::ready) await_signal();
     std::_Exit(0);
   }).detach();
+
+  Node node(std::move(settings));
+  started.set_value();
+  asked_to_stop.wait();
+  log_info("stopping");
   if (!node.stop()) log_warning("a source or sink does not answer; the next run sends what it has not committed");
   // All is durable, and a request or a comparison that waits for a server must not hold the exit up.
   std::_Exit(0);

@@ -108,14 +108,14 @@ std::vector<std::pair<UnitName, ClusterView::NodeKey>> ClusterView::held_of(cons
   return {held.lower_bound({name, {}}), held.lower_bound({name + '\0', {}})};
 }
 
-Placement::Nodes ClusterView::nodes() const {
-  Placement::Nodes all;
+UnitPlacement::Nodes ClusterView::nodes() const {
+  UnitPlacement::Nodes all;
   for (const auto& [id, seat] : members) all.push_back(seat.member.get());
   return all;
 }
 
-std::vector<Placement::Unit> ClusterView::units() const {
-  std::vector<Placement::Unit> all;
+std::vector<UnitPlacement::Unit> ClusterView::units() const {
+  std::vector<UnitPlacement::Unit> all;
   for (const auto& [name, record] : jobs) {
     const auto add = [&, &home = record->home](UnitName unit, bool runs) {
       const NodeKey* place = find_in(placed, unit);

@@ -70,8 +70,8 @@ struct ClusterView {
   [[nodiscard]] UnitName unit_for(const std::string& name, const std::string& part) const;
   /// The held units of a job.
   [[nodiscard]] std::vector<std::pair<UnitName, NodeKey>> held_of(const std::string& name) const;
-  [[nodiscard]] Placement::Nodes nodes() const;
-  [[nodiscard]] std::vector<Placement::Unit> units() const;
+  [[nodiscard]] UnitPlacement::Nodes nodes() const;
+  [[nodiscard]] std::vector<UnitPlacement::Unit> units() const;
   /// For a person: why no node runs the unit.
   [[nodiscard]] std::string why_unheld(const UnitName& unit) const;
 };

@@ -2,17 +2,17 @@
 
 namespace millrace {
 
-void Director::direct(const ClusterView& view, const std::optional<Placement::Survey>& survey, bool is_new,
+void Director::direct(const ClusterView& view, const std::optional<UnitPlacement::Survey>& survey, bool is_new,
                       KeyWriter& writer) {
-  std::vector<Placement::Unit> units = view.units();
+  std::vector<UnitPlacement::Unit> units = view.units();
   if (is_new) {
     std::erase_if(units, [&](const auto& unit) { return !unit.node.empty() && view.member(unit.node) == nullptr; });
   }
-  std::vector<Placement::Move> moves = placement_.rescue(view.nodes(), units);
+  std::vector<UnitPlacement::Move> moves = placement_.rescue(view.nodes(), units);
   if (moves.empty() && survey) {
     moves = placement_.balance(view.nodes(), units, *survey, std::chrono::steady_clock::now());
   }
-  for (const Placement::Move& move : moves) {
+  for (const UnitPlacement::Move& move : moves) {
     const std::string key = writer.keys().of(ClusterKeys::placed, move.unit);
     writer.add({etcd::modified_at(key, move.from.empty() ? 0 : view.placed.at(move.unit).revision)},
                etcd::put(key, move.to));

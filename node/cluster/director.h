@@ -13,10 +13,11 @@ class Director {
  public:
   /// `is_new` says that this node has only just joined, as may all after an outage: the units of absent nodes then
   /// wait for them.
-  void direct(const ClusterView& view, const std::optional<Placement::Survey>& survey, bool is_new, KeyWriter& writer);
+  void direct(const ClusterView& view, const std::optional<UnitPlacement::Survey>& survey, bool is_new,
+              KeyWriter& writer);
 
  private:
-  Placement placement_;
+  UnitPlacement placement_;
 };
 
 }  // namespace millrace

@@ -225,7 +225,7 @@ class EtcdCluster final : public Cluster {
     for (const auto& [unit, claim] : view->held_of(job)) owners.insert(claim.node);
     // Without etcd, the job may have moved unseen.
     const bool asks_all = job.empty() || client_.away();
-    Placement::Nodes others = view->nodes();
+    UnitPlacement::Nodes others = view->nodes();
     std::erase_if(
         others, [&](const Member* node) { return node->id == node_->id || !(asks_all || owners.contains(node->id)); });
     Json all = Json::array();

@@ -28,8 +28,8 @@ Json load_reports_of(const std::string& node, const JobHost& host) {
   return Json::array({{{"node", node}, {"load", total}, {"units", units}}});
 }
 
-Placement::Survey survey_of(const Json& reports) {
-  Placement::Survey survey;
+UnitPlacement::Survey survey_of(const Json& reports) {
+  UnitPlacement::Survey survey;
   for (const Json& report : reports) {
     survey.nodes.insert(report.at("node").get<std::string>());
     for (const Json& unit : report.at("units")) {

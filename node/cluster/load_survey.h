@@ -15,7 +15,7 @@ constexpr std::string_view load_route = "/api/v1/load";
 /// An array of one report: what the node's units have cost in the last few seconds.
 Json load_reports_of(const std::string& node, const JobHost& host);
 
-Placement::Survey survey_of(const Json& reports);
+UnitPlacement::Survey survey_of(const Json& reports);
 
 /// For `GET /api/v1/nodes` at the node `self`. One that has not reported is unreachable.
 Json nodes_json(const ClusterView& view, const Json& reports, const std::string& self);

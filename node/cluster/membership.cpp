@@ -89,8 +89,9 @@ Membership::Membership(etcd::Client& client, ClusterKeys keys, std::string clust
       self_(std::move(self)) {
   // The rival may be dead. etcd notices that a little late, and later still after an election.
   const auto began = since_boot();
-  while (const std::optional<Failure> objection = join(true)) {
+  for (bool is_logged = false; const std::optional<Failure> objection = join(true); is_logged = true) {
     if (since_boot() - began > rival_lease_ + 3s) throw Failure(*objection);
+    if (!is_logged) log_info(objection->cause() + "; waiting to see whether its lease runs out");
     std::this_thread::sleep_for(200ms);
   }
   thread_ = std::jthread([this](const std::stop_token& stop) { keep(stop); });

@@ -112,9 +112,9 @@ bool Participant::has_units_to_give(const ClusterView& view) const {
     const Member* holder = view.holder(unit);
     return place.node != id && (holder == nullptr ? view.member(place.node) != nullptr : holder->id == id);
   };
-  const std::vector<Placement::Move> moves = Placement().rescue(view.nodes(), view.units());
+  const std::vector<UnitPlacement::Move> moves = UnitPlacement().rescue(view.nodes(), view.units());
   return std::ranges::any_of(view.placed, is_on_its_way) ||
-         std::ranges::find(moves, id, &Placement::Move::from) != moves.end();
+         std::ranges::find(moves, id, &UnitPlacement::Move::from) != moves.end();
 }
 
 void Participant::act() {
@@ -122,7 +122,7 @@ void Participant::act() {
   const Member self = describe(*view);
   KeyWriter writer(setting_.keys, self.id, membership_.sure_lease());
   std::unique_lock lock(mutex_);
-  const std::optional<Placement::Survey> survey = std::exchange(survey_, std::nullopt);
+  const std::optional<UnitPlacement::Survey> survey = std::exchange(survey_, std::nullopt);
   const Hearsay hearsay = std::exchange(hearsay_, {});
   lock.unlock();
   keeper_.follow(*view, hearsay, writer);
@@ -160,7 +160,7 @@ void Participant::ask_around(const std::stop_token& stop) {
       if (seconds % seconds_between_surveys == 0 && directs(*view)) survey_loads();
       continue;
     }
-    Placement::Nodes others = view->nodes();
+    UnitPlacement::Nodes others = view->nodes();
     std::erase(others, view->member(setting_.self.id));
     if (others.empty()) continue;
     if (auto heard = Hearsay::ask(*setting_.peers, *others[seconds % others.size()], setting_.self.id)) {
@@ -173,7 +173,7 @@ void Participant::ask_around(const std::stop_token& stop) {
 
 void Participant::survey_loads() {
   try {
-    Placement::Survey survey = setting_.survey();
+    UnitPlacement::Survey survey = setting_.survey();
     const std::scoped_lock lock(mutex_);
     survey_ = std::move(survey);
     setting_.alarm->ring();

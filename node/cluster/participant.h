@@ -34,7 +34,7 @@ class Participant {
     const Definitions* definitions;
     Peers* peers;
     /// Asks every node for its load.
-    std::function<Placement::Survey()> survey;
+    std::function<UnitPlacement::Survey()> survey;
   };
 
   /// Joins the cluster, or throws.
@@ -78,7 +78,7 @@ class Participant {
   mutable std::mutex mutex_;
   mutable std::condition_variable acted_;
   int64_t acted_on_ = 0;
-  std::optional<Placement::Survey> survey_;
+  std::optional<UnitPlacement::Survey> survey_;
   Hearsay hearsay_;
   std::jthread asker_;
   std::jthread actor_;

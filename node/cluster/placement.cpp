@@ -24,7 +24,7 @@ constexpr double most_overshoot = 1.5;
 }  // namespace
 
 /// The nodes and their units, as a plan changes them.
-class Placement::Board {
+class UnitPlacement::Board {
  public:
   struct Piece {
     const Unit* unit;
@@ -116,7 +116,7 @@ class Placement::Board {
   }
 };
 
-std::vector<Placement::Move> Placement::rescue(const Nodes& nodes, const std::vector<Unit>& units) {
+std::vector<UnitPlacement::Move> UnitPlacement::rescue(const Nodes& nodes, const std::vector<Unit>& units) {
   std::erase_if(welcomed_, [&](const std::string& instance) {
     return std::ranges::none_of(nodes,
                                 [&](const Member* node) { return node->instance == instance && !node->draining; });
@@ -142,8 +142,8 @@ std::vector<Placement::Move> Placement::rescue(const Nodes& nodes, const std::ve
   return std::move(board.moves);
 }
 
-std::vector<Placement::Move> Placement::balance(const Nodes& nodes, const std::vector<Unit>& units,
-                                                const Survey& survey, Time now) {
+std::vector<UnitPlacement::Move> UnitPlacement::balance(const Nodes& nodes, const std::vector<Unit>& units,
+                                                        const Survey& survey, Time now) {
   take_in(units, survey);
   Nodes ready;
   bool has_newcomer = false;
@@ -177,13 +177,13 @@ std::vector<Placement::Move> Placement::balance(const Nodes& nodes, const std::v
   return std::move(board.moves);
 }
 
-double Placement::weight_of(const Unit& unit) const {
+double UnitPlacement::weight_of(const Unit& unit) const {
   if (!unit.runs) return resting_weight;
   const auto found = history_.find(unit.name);
   return running_weight + (found == history_.end() ? 0 : found->second.load);
 }
 
-void Placement::take_in(const std::vector<Unit>& units, const Survey& survey) {
+void UnitPlacement::take_in(const std::vector<Unit>& units, const Survey& survey) {
   std::map<UnitName, History> kept;
   for (const Unit& unit : units) {
     History history = history_[unit.name];

@@ -12,7 +12,7 @@
 namespace millrace {
 
 /// Decides which node has each unit. No I/O, no clock; not thread-safe.
-class Placement {
+class UnitPlacement {
  public:
   using Time = std::chrono::steady_clock::time_point;
   using Nodes = std::vector<const Member*>;

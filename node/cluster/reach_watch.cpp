@@ -149,7 +149,7 @@ ReachWatch::Findings ReachWatch::probe(const Jobs& jobs) const {
 
 ReachWatch::Jobs ReachWatch::reached_by_another(const Jobs& jobs) {
   const ClusterMirror::View view = setting_.mirror->view();
-  Placement::Nodes others = view->nodes();
+  UnitPlacement::Nodes others = view->nodes();
   std::erase_if(others, [&](const Member* node) { return node->id == setting_.node || node->draining; });
   if (jobs.empty() || others.empty()) return {};
   try {

@@ -38,10 +38,12 @@ def test_a_second_node_with_the_same_id_or_another_token_is_refused(make_cluster
         owner = cluster.owner(simple.name)
         twin = make_node(cluster.options | {"id": owner.id}, SECRETS, start=False)
         stranger = make_node(cluster.options | {"token_file": None}, start=False)
+        echo = make_node(cluster.options | {"advertise": owner.url}, start=False)
         with ThreadPoolExecutor() as pool:
-            logs = list(pool.map(refusal_at_start, (twin, stranger)))
+            logs = list(pool.map(refusal_at_start, (twin, stranger, echo)))
         assert f"another node has the id '{owner.id}', at {owner.url}" in logs[0]
         assert "has another token" in logs[1]
+        assert "set advertise" in logs[2]
         assert [node["url"] for node in owner.api("GET", "/nodes")] == [node.url for node in cluster.nodes.values()]
     simple.assert_exact()
     assert not any(secret in str(cluster.etcd.contents(cluster.prefix)) for secret in [owner.token, *SECRETS.values()])
@@ -260,6 +262,12 @@ def test_a_director_whose_login_has_ended_makes_way(make_cluster, make_etcd, sim
     assert cluster["b"].apply(simple.job)["node"] == "b"
     cluster["a"].process.wait_for_log("set etcd.username and etcd.password")
     simple.assert_exact()
+
+
+def test_a_node_that_waits_for_etcd_can_be_stopped(make_cluster):
+    process = make_cluster("").add("a", {"etcd.endpoints": [f"127.0.0.1:{free_port()}"]}, start=False).start(wait=False)
+    process.wait_for_log("waiting, since etcd at")
+    assert process.stop() == 0
 
 
 def test_a_newer_format_is_left_untouched(make_cluster):

@@ -94,7 +94,7 @@ class Cluster:
     def owner(self, name: str, avoiding: Node | None = None, state: str = "running", timeout: float = 60) -> Node:
         """Waits until the job is in `state` on one node, which is not `avoiding`. That node is not asked either."""
         asked = self.other_than(avoiding) if avoiding else self.other_than()
-        seen = []
+        seen: list[Any] = []
 
         def found() -> Node | None:
             seen[:] = [asked.status(name)]

@@ -20,10 +20,10 @@ class PlacementTest : public testing::Test {
     return members.emplace_back(Member{.id = id, .instance = id, .capacity = capacity});
   }
 
-  Placement::Unit& add_unit(const std::string& node, double load = 0) {
+  UnitPlacement::Unit& add_unit(const std::string& node, double load = 0) {
     const UnitName name{"job" + std::to_string(units.size()), ""};
     survey.loads[name] = load;
-    return units.emplace_back(Placement::Unit{name, node});
+    return units.emplace_back(UnitPlacement::Unit{name, node});
   }
 
   void add_units(int count, const std::string& node, double load = 0) {
@@ -43,26 +43,26 @@ class PlacementTest : public testing::Test {
 
   [[nodiscard]] std::map<std::string, int> counts() const {
     std::map<std::string, int> found;
-    for (const Placement::Unit& unit : units) ++found[unit.node];
+    for (const UnitPlacement::Unit& unit : units) ++found[unit.node];
     return found;
   }
 
   std::deque<Member> members;
-  std::vector<Placement::Unit> units;
-  Placement::Survey survey;
-  Placement placement;
-  Placement::Time now;
+  std::vector<UnitPlacement::Unit> units;
+  UnitPlacement::Survey survey;
+  UnitPlacement placement;
+  UnitPlacement::Time now;
 
  private:
-  [[nodiscard]] Placement::Nodes nodes() const {
-    Placement::Nodes all;
+  [[nodiscard]] UnitPlacement::Nodes nodes() const {
+    UnitPlacement::Nodes all;
     for (const Member& member : members) all.push_back(&member);
     return all;
   }
 
-  size_t apply(const std::vector<Placement::Move>& moves) {
-    for (const Placement::Move& move : moves) {
-      std::string& node = std::ranges::find(units, move.unit, &Placement::Unit::name)->node;
+  size_t apply(const std::vector<UnitPlacement::Move>& moves) {
+    for (const UnitPlacement::Move& move : moves) {
+      std::string& node = std::ranges::find(units, move.unit, &UnitPlacement::Unit::name)->node;
       EXPECT_EQ(std::exchange(node, move.to), move.from);
     }
     return moves.size();
@@ -154,7 +154,7 @@ TEST_F(PlacementTest, ASilentNodeAndAnOccupiedUnitAreLeftAlone) {
   add_node("silent");
   add_units(4, "a");
   EXPECT_EQ(balance(100), 0);
-  for (const Placement::Unit& unit : units) survey.occupied.insert(unit.name);
+  for (const UnitPlacement::Unit& unit : units) survey.occupied.insert(unit.name);
   add_node("b");
   EXPECT_EQ(balance(100), 0);
 }
@@ -181,7 +181,7 @@ TEST_F(PlacementTest, OneBusyUnitDoesNotChaseIdleOnesAbout) {
     add_units(2, id);
   }
   balance();
-  for (const Placement::Unit& unit : units) {
+  for (const UnitPlacement::Unit& unit : units) {
     survey.loads[unit.name] = 1.5;
     EXPECT_EQ(balance(50), 0);
     survey.loads[unit.name] = 0;
