@@ -131,7 +131,7 @@ def test_uncommitted_records_of_every_format_and_kind_are_cut(db, make_job, opti
     crash(job)
     before = shutil.copytree(job.state_dir, job.folder / "state before")
     db.sql(f"{CHURN_TABLE}; INSERT INTO t VALUES (1, 0); UPDATE t SET v = 1; DELETE FROM t; TRUNCATE t")
-    db.sql(f"DROP DATABASE {db.name}")
+    db.sql(f"DROP DATABASE {db.name}; CREATE DATABASE {db.name}")
     job.run()
     lines = job.output.read_bytes().splitlines()
     append(job, lines[1][:30])
