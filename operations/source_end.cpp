@@ -86,7 +86,7 @@ SourceEnd shard_ends(const JobFile& file, const std::stop_token& stop) {
   const std::set<std::string> named(config.shards.begin(), config.shards.end());
   SourceEnd end;
   for (const std::string& shard : serving) {
-    const auto feeds_it = [&](const std::string& chosen) { return vitess::share_keys(chosen, shard); };
+    const auto feeds_it = [&](const std::string& chosen) { return vitess::share_keys(shard, chosen); };
     if (named.empty() || std::ranges::any_of(named, feeds_it))
       end[shard] = keyspace.newest_position(shard, vitess::TabletType::primary);
   }

@@ -47,8 +47,7 @@ void ComparisonClock::look_at(const JobRecord& job, Watched& watched) {
   const bool at_zero_delay = awaits_zero_delay && has_no_delay(job, status, watched);
   if (!at_zero_delay && !(is_due && status.at("state") == "running")) return;
   const Json earlier = comparisons_->log_of(job).list(milliseconds_now());
-  if (std::any_of(earlier.begin(), earlier.end(), [](const Json& each) { return each.at("state") == "running"; }))
-    return;
+  if (std::ranges::any_of(earlier, [](const Json& each) { return each.at("state") == "running"; })) return;
   start(job, std::exchange(watched, {}).schedule, at_zero_delay);
 }
 

@@ -55,8 +55,8 @@ ComparisonResult ComparisonOutcome::whole() const {
 }
 
 ComparisonResult ComparisonOutcome::for_records(bool may_hold_values) const {
+  if (!verdicts) return whole();
   const ComparisonResult all = whole();
-  if (!verdicts) return all;
   ComparisonOutcome cut = *this;
   if (const size_t most = most_stored_bytes / 4; told.size() > most)
     cut.told = "...\n" + told.substr(told.find('\n', told.size() - most) + 1);

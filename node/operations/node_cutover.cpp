@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <thread>
+#include <utility>
 
 #include "node/jobs/hosted_unit.h"
 #include "node/jobs/job_book.h"
@@ -23,8 +24,8 @@ using namespace std::chrono_literals;
 class NodeCutover final : public CutoverHost {
  public:
   NodeCutover(const NodeParts& node, const ComparisonRequest& request, const std::function<Agreement()>& compare,
-              const std::stop_token& stop, std::string& told)
-      : node_(node), request_(&request), compare_(&compare), stop_(stop), told_(&told) {}
+              std::stop_token stop, std::string& told)
+      : node_(node), request_(&request), compare_(&compare), stop_(std::move(stop)), told_(&told) {}
 
   void run() { cut_over(*request_->job, node_.host->folder_of(request_->record), request_->reverse.get(), *this); }
 
@@ -52,8 +53,7 @@ class NodeCutover final : public CutoverHost {
                                      const std::function<void(const std::filesystem::path&)>& store) override {
     const std::string& back = request_->reverse->file().name;
     const Json lanes = job_status(node_, node_.book->get(back)).at("lanes");
-    if (std::any_of(lanes.begin(), lanes.end(), [](const Json& lane) { return lane.at("phase") != "stopped"; }))
-      return {};
+    if (std::ranges::any_of(lanes, [](const Json& lane) { return lane.at("phase") != "stopped"; })) return {};
     const std::string job = fmt::format("{} --node {}", shell_word(back), node_.file->url);
     const std::string resume = "millrace job resume " + job;
     // A failover would lose a start in a state folder, and the job's target takes no mark while it is read-only.

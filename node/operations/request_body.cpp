@@ -31,7 +31,7 @@ std::optional<std::string> RequestBody::text(const char* name) const {
 
 std::vector<std::string> RequestBody::texts(const char* name) const {
   const Json* const value = find(name, "a list of texts", [](const Json& list) {
-    return list.is_array() && std::all_of(list.begin(), list.end(), std::mem_fn(&Json::is_string));
+    return list.is_array() && std::ranges::all_of(list, std::mem_fn(&Json::is_string));
   });
   return value == nullptr ? std::vector<std::string>() : value->get<std::vector<std::string>>();
 }

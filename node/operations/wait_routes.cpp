@@ -30,8 +30,8 @@ HttpResponse wait(const NodeParts& node, const HttpRequest& request) {
     const Json status = job_status(node, job);
     const bool caught_up = reached || job.wish == JobWish::finished;
     if (caught_up || is_at_rest(status) || Clock::now() >= deadline) {
-      const std::string waiting =
-          status.at("waiting") == "" ? catch_up.obstacle() : status.at("waiting").get<std::string>();
+      std::string waiting = status.at("waiting");
+      if (waiting.empty()) waiting = catch_up.obstacle();
       return json_response({{"caught_up", caught_up},
                             {"waiting", caught_up ? "" : waiting},
                             {"bounded", catch_up.is_bounded()},
