@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "model/failure.h"
 #include "model/log.h"
@@ -11,8 +12,12 @@
 namespace millrace {
 
 void Courier::offer(std::vector<Notice> owed, int64_t now, const std::stop_token& stop) {
-  owed_at_ = owed.empty() ? std::nullopt : std::optional(owed_at_.value_or(now));
-  if (!owed_at_ || now < std::max(*owed_at_ + times_.gather_for, not_before_)) return;
+  constexpr int64_t most_gatherings = 6;
+  if (owed_ == 0) first_owed_at_ = now;
+  if (owed.size() > std::exchange(owed_, owed.size())) last_owed_at_ = now;
+  const int64_t gathered_at =
+      std::min(last_owed_at_ + times_.gather_for, first_owed_at_ + most_gatherings * times_.gather_for);
+  if (owed.empty() || now < std::max(gathered_at, not_before_)) return;
   std::ranges::stable_sort(owed, std::greater(), &Notice::firing);
   sending_ = std::async(std::launch::async, send_notices, std::cref(*contact_), std::move(owed), node_, stop);
 }
@@ -22,7 +27,7 @@ std::optional<bool> Courier::outcome(int64_t now) {
   if (!busy() || sending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return std::nullopt;
   try {
     sending_.get();
-    owed_at_.reset();
+    owed_ = 0;
     failures_ = 0;
     not_before_ = now + times_.spacing;
     return true;

@@ -29,7 +29,10 @@ class Courier {
   const Contact* contact_;
   AlertTimes times_;
   std::string node_;
-  std::optional<int64_t> owed_at_;
+  /// How many notices were last owed, since when any have been, and when more last came.
+  size_t owed_ = 0;
+  int64_t first_owed_at_ = 0;
+  int64_t last_owed_at_ = 0;
   int64_t not_before_ = 0;
   int failures_ = 0;
   std::future<void> sending_;

@@ -77,6 +77,20 @@ def test_jobs_that_lose_their_source_share_a_message_that_is_tried_again(
     assert Webhook.SECRET not in node.process.stderr + get(node.port, "/metrics")[1] + str(node.api("GET", "/contacts"))
 
 
+def test_a_new_contact_hears_of_many_failures_in_one_message(db, make_node, make_job, webhook):
+    node = make_node(alerting(webhook, gather_for="3s"), start=False)
+    node.options["alerts"] |= {"contacts": [], "failing_for": 0}
+    node.start()
+    for _ in range(30):
+        node.apply(make_job(db.source("missing")), wait_for=None)
+    node.process.wait_until(lambda: len(node.api("GET", "/alerts")) == 30, "thirty alerts")
+    node.process.stop()
+    node.options["alerts"]["contacts"] = [{"name": "chat", "webhook": webhook.url}]
+    node.start()
+    node.process.wait_until(lambda: sent(node), "the message")
+    assert [len(message["alerts"]) for message in webhook.messages] == [30]
+
+
 def test_a_job_overrides_the_rules_for_lag_and_headroom(db, target, make_node, make_job, webhook):
     db.sql(CHURN_TABLE)
     node, job = make_node(alerting(webhook)), make_job(db.source(), jdbc(target))

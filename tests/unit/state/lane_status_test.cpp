@@ -47,7 +47,8 @@ TEST(LaneReading, TroubleLastsUntilSomethingGetsThrough) {
 }
 
 TEST(LaneReading, NamesTheBottleneck) {
-  LaneReading lane{.phase = LanePhase::running};
+  LaneReading lane;
+  lane.phase = LanePhase::running;
   const Clock::time_point now = Clock::now() + 1min;
   lane.stages.begin(Stage::credit_wait, now - 5s);
   EXPECT_THAT(lane.waiting(now), HasSubstr("decoding and mapping"));
@@ -60,7 +61,8 @@ TEST(LaneReading, NamesTheBottleneck) {
 }
 
 TEST(LaneReading, SleepingForTheRateLimitIsNoStall) {
-  LaneReading lane{.phase = LanePhase::running};
+  LaneReading lane;
+  lane.phase = LanePhase::running;
   const Clock::time_point now = Clock::now() + 1min;
   EXPECT_TRUE(lane.stalled(now));
   lane.stages.begin(Stage::limit_wait, now - 30s);
