@@ -49,7 +49,8 @@ std::chrono::milliseconds Alerter::tick(const std::stop_token& stop) {
 void Alerter::follow_jobs() {
   std::map<std::string, bool> is_ours;
   for (JobRecord& job : node_.cluster->jobs()) {
-    if (!(is_ours[job.id] = node_.cluster->watches(job.name()))) continue;
+    is_ours[job.id] = node_.cluster->watches(job.name());
+    if (!is_ours[job.id]) continue;
     const std::scoped_lock lock(mutex_);
     Watched& watched = watched_[job.id];
     watched.job = std::move(job);

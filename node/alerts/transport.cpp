@@ -50,7 +50,7 @@ class Transfer {
   }
   [[nodiscard]] CURL* handle() const { return handle_.get(); }
 
-  CURLcode run() { return curl_easy_perform(handle()); }
+  [[nodiscard]] CURLcode run() const { return curl_easy_perform(handle()); }
   [[nodiscard]] long status() const {
     long status = 0;
     curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);
