@@ -54,7 +54,7 @@ void require_spreadable(const JobFile& file, const Source& source, const Sink& s
   std::string obstacle;
   if (rules.batching.has_rules()) obstacle = "`batching` would group the changes of each shard apart";
   if (sink.is_local()) obstacle = fmt::format("the sink {} can be written on one node only", sink.destination());
-  if (dynamic_cast<const Divisible*>(&source) == nullptr) {
+  if (dynamic_cast<const Spreadable*>(&source) == nullptr) {
     obstacle = fmt::format("{} has one log, which one node must read in order", file.source.declaration->name);
   }
   if (obstacle.empty()) return;
@@ -64,15 +64,15 @@ void require_spreadable(const JobFile& file, const Source& source, const Sink& s
 
 /// Any job that could be spread may once have been, and then finds its position with its parts.
 void let_take_turns(Job::Lane& lane, const JobFile& file, const Source& source) {
-  const auto* divisible = dynamic_cast<const Divisible*>(&source);
-  if (divisible == nullptr || lane.sink->is_local()) return;
+  const auto* spreadable = dynamic_cast<const Spreadable*>(&source);
+  if (spreadable == nullptr || lane.sink->is_local()) return;
   if (is_part(file)) {
-    lane.sink = make_part_lane(std::move(lane.sink), *divisible, lane.name, file.part);
+    lane.sink = make_part_lane(std::move(lane.sink), spreadable->parts(), lane.name, file.part);
     lane.name = part_lane(lane.name, file.part);
     lane.dead_letters = false;
   } else {
     const bool gives_way = file.spread && file.part == whole_part && !source.bounded();
-    lane.sink = make_whole_lane(std::move(lane.sink), *divisible, lane.name, gives_way);
+    lane.sink = make_whole_lane(std::move(lane.sink), spreadable->parts(), lane.name, gives_way);
   }
 }
 

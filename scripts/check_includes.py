@@ -10,7 +10,9 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
 
 def connector_of(path: PurePosixPath) -> str | None:
-    return path.parts[1] if path.parts[0] == "connectors" and len(path.parts) > 2 else None
+    """`spread/` is none: it serves all."""
+    in_folder = path.parts[0] == "connectors" and len(path.parts) > 2
+    return path.parts[1] if in_folder and path.parts[1] != "spread" else None
 
 
 def objection(source: PurePosixPath, header: PurePosixPath) -> str | None:

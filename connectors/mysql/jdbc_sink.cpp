@@ -7,6 +7,7 @@
 
 #include "connectors/mysql/reverse/lane_origin.h"
 #include "connectors/mysql/target/jdbc_options.h"
+#include "connectors/mysql/target/resumption.h"
 #include "connectors/mysql/target/target_marks.h"
 #include "connectors/mysql/target/target_writer.h"
 #include "connectors/mysql/target_schema/target_schema.h"
@@ -111,7 +112,7 @@ const SinkPlugin& jdbc_sink_plugin() {
 }
 
 const TargetConfig* target_config_of(const Sink& sink) {
-  const auto* jdbc = dynamic_cast<const JdbcSink*>(&plain_sink(sink));
+  const auto* jdbc = dynamic_cast<const JdbcSink*>(plain_sink(&sink));
   return jdbc == nullptr ? nullptr : &jdbc->config();
 }
 

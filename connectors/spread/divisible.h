@@ -18,8 +18,8 @@ inline bool is_part(const JobFile& job) {
   return !job.part.empty() && job.part != whole_part;
 }
 
-/// A source whose position is one for each partition or shard. A reader of one part stops, with a blocked Failure,
-/// before anything that concerns the others; those that give a statement as a run need not. Calls throw Failure.
+/// A position that is one for each partition or shard. A reader of one part stops, with a blocked Failure, before
+/// anything that concerns the others; it need not before a statement that it gives as a run. Calls throw Failure.
 class Divisible {
  public:
   virtual ~Divisible() = default;
@@ -34,6 +34,14 @@ class Divisible {
   [[nodiscard]] virtual bool has_outgrown(const Mark& whole) const = 0;
   /// Whether every part has every statement, so that none can get past one that another has met.
   [[nodiscard]] virtual bool repeats_statements() const = 0;
+};
+
+/// What a Source also is if a job may be spread over it.
+class Spreadable {
+ public:
+  virtual ~Spreadable() = default;
+
+  [[nodiscard]] virtual const Divisible& parts() const = 0;
 };
 
 }  // namespace millrace

@@ -59,9 +59,9 @@ bool names_columns_anew(const SchemaChange& change) {
 
 Reach reach_of(const Change& change, bool keeps_tables) {
   const TableName& name = change.table->name;
-  const Reach table{.tables = {name.dotted()}, .from_time = change.commit_time};
-  const Reach database{.database = name.database + '.', .from_time = change.commit_time};
-  if (change.operation == Operation::truncate) return name.table.empty() ? database : table;
+  Reach table{.tables = {name.dotted()}, .from_time = change.commit_time};
+  Reach database{.database = name.database + '.', .from_time = change.commit_time};
+  if (change.operation == Operation::truncate) return std::move(name.table.empty() ? database : table);
   const SchemaChange* const known = change.statement;
   if (known == nullptr || known->effect == TableEffect::unknown) {
     // Its text may name more tables than its record does.

@@ -17,9 +17,9 @@ std::vector<std::string> SpreadLane::parts_due(const SinkRequest& request) const
   return std::move(division->parts);
 }
 
-const Sink& plain_sink(const Sink& sink) {
-  const auto* spread = dynamic_cast<const SpreadLane*>(&sink);
-  return spread == nullptr ? sink : spread->plain();
+const Sink* plain_sink(const Sink* sink) {
+  const auto* spread = dynamic_cast<const SpreadLane*>(sink);
+  return spread == nullptr ? sink : &spread->plain();
 }
 
 }  // namespace millrace

@@ -12,7 +12,7 @@
 
 namespace millrace {
 
-/// Stands before a sink whose source is Divisible, so that the whole lane and its parts never write at the same time,
+/// Stands before a sink whose source is Spreadable, so that the whole lane and its parts never write at the same time,
 /// and each goes on where the others have stopped. `open` waits for its turn.
 class SpreadLane : public Sink {
  public:
@@ -60,6 +60,6 @@ std::unique_ptr<SpreadLane> make_part_lane(std::unique_ptr<Sink> plain, const Di
                                            std::string part);
 
 /// The sink as its plugin has made it.
-const Sink& plain_sink(const Sink& sink);
+const Sink* plain_sink(const Sink* sink);
 
 }  // namespace millrace

@@ -46,7 +46,7 @@ void ShardParts::join(Mark& whole, const std::map<std::string, Mark>& parts) con
 }
 
 bool ShardParts::has_outgrown(const Mark& whole) const try {
-  Keyspace keyspace(*settings_);
+  Keyspace keyspace(*config_);
   return reselected(keyspace, whole) != whole;
 } catch (const Failure& failure) {
   // The whole job reports it.

@@ -6,10 +6,10 @@
 namespace millrace::vitess {
 
 /// A part for each shard, under its name.
-class ShardParts : public Divisible {
+class ShardParts final : public Divisible {
  public:
   /// `config` must outlive it.
-  explicit ShardParts(const Config& config) : settings_(&config) {}
+  explicit ShardParts(const Config& config) : config_(&config) {}
 
   [[nodiscard]] std::vector<std::string> parts_of(const Mark& whole) const override;
   [[nodiscard]] Mark cut(const Mark& whole, const std::string& part) const override;
@@ -19,7 +19,7 @@ class ShardParts : public Divisible {
   [[nodiscard]] bool repeats_statements() const override { return true; }
 
  private:
-  const Config* settings_;
+  const Config* config_;
 };
 
 }  // namespace millrace::vitess

@@ -16,10 +16,11 @@
 namespace millrace::vitess {
 namespace {
 
-class VitessSource final : public Replayable, public ShardParts {
+class VitessSource final : public Replayable, public Spreadable {
  public:
-  explicit VitessSource(Config config) : ShardParts(config_), config_(std::move(config)) {}
+  explicit VitessSource(Config config) : config_(std::move(config)) {}
 
+  [[nodiscard]] const Divisible& parts() const override { return parts_; }
   [[nodiscard]] bool bounded() const override { return config_.bounded || config_.start == Start::snapshot_only; }
 
   std::vector<TablePtr> check(const Mark& mark, Report& report) const override {
@@ -107,6 +108,7 @@ class VitessSource final : public Replayable, public ShardParts {
   }
 
   Config config_;
+  ShardParts parts_{config_};
   mutable std::mutex mutex_;
   mutable std::optional<Mark> first_;
   mutable std::optional<Vgtid> end_;

@@ -22,7 +22,7 @@ def changes_in(kafka: Kafka, topic: str) -> list[Change]:
 def wait_for_parts(cluster: Cluster, job: str, parts: Iterable[str], timeout: float = 90) -> dict[str, Node]:
     """Waits until exactly those parts of the job are running, and returns the node of each."""
     wanted = set(parts)
-    seen = []
+    seen: list[object] = []
 
     def placed() -> dict[str, Node] | None:
         seen[:] = lanes = cluster.other_than().status(job)["lanes"]

@@ -19,11 +19,12 @@ KafkaPosition position_in(std::string_view head) {
   return head.empty() ? KafkaPosition() : KafkaPosition::of({.head = {.position = std::string(head)}});
 }
 
-class KafkaSource final : public Source, public PartitionParts {
+class KafkaSource final : public Source, public Spreadable {
  public:
   KafkaSource(KafkaSourceConfig config, size_t lanes)
-      : PartitionParts(config_), config_(std::move(config)), lanes_(lanes), mirror_(config_, lanes) {}
+      : config_(std::move(config)), lanes_(lanes), mirror_(config_, lanes) {}
 
+  [[nodiscard]] const Divisible& parts() const override { return parts_; }
   [[nodiscard]] bool bounded() const override { return config_.bounded; }
 
   std::vector<TablePtr> check(const Mark& mark, Report& report) const override {
@@ -76,6 +77,7 @@ class KafkaSource final : public Source, public PartitionParts {
 
  private:
   KafkaSourceConfig config_;
+  PartitionParts parts_{config_};
   mutable std::deque<LaneMemory> lanes_;
   mutable GroupMirror mirror_;
 };

@@ -13,7 +13,7 @@ std::vector<std::string> PartitionParts::parts_of(const Mark& whole) const {
   for (const auto& [partition, place] : KafkaPosition::of(whole).partitions) {
     // A part reads in the partition's order, and so cannot leave out records that have passed others.
     if (!place.ahead.empty()) return {};
-    if (settings_->subscription_of(partition.topic) != nullptr) parts.push_back(partition.text());
+    if (config_->subscription_of(partition.topic) != nullptr) parts.push_back(partition.text());
   }
   return parts;
 }
@@ -49,9 +49,9 @@ void PartitionParts::join(Mark& whole, const std::map<std::string, Mark>& parts)
 
 bool PartitionParts::has_outgrown(const Mark& whole) const {
   const KafkaPosition position = KafkaPosition::of(whole);
-  if (position.selection != settings_->selection) return true;
-  if (!settings_->discovery_interval) return false;
-  return std::ranges::any_of(partitions_of(SourceCluster(*settings_).find_topics()),
+  if (position.selection != config_->selection) return true;
+  if (!config_->discovery_interval) return false;
+  return std::ranges::any_of(partitions_of(SourceCluster(*config_).find_topics()),
                              [&](const auto& each) { return !position.partitions.contains(each.first); });
 }
 

@@ -6,10 +6,10 @@
 namespace millrace {
 
 /// A part for each partition, named as "topic-7".
-class PartitionParts : public Divisible {
+class PartitionParts final : public Divisible {
  public:
   /// `config` must outlive it.
-  explicit PartitionParts(const KafkaSourceConfig& config) : settings_(&config) {}
+  explicit PartitionParts(const KafkaSourceConfig& config) : config_(&config) {}
 
   [[nodiscard]] std::vector<std::string> parts_of(const Mark& whole) const override;
   [[nodiscard]] Mark cut(const Mark& whole, const std::string& part) const override;
@@ -18,7 +18,7 @@ class PartitionParts : public Divisible {
   [[nodiscard]] bool repeats_statements() const override { return false; }
 
  private:
-  const KafkaSourceConfig* settings_;
+  const KafkaSourceConfig* config_;
 };
 
 }  // namespace millrace

@@ -1,6 +1,5 @@
 #include "connectors/mysql/target/target_writer.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 #include <mysql/errmsg.h>
@@ -8,7 +7,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "connectors/displacement.h"
 #include "connectors/mysql/reverse/lane_origin.h"
 #include "connectors/mysql/target/applier.h"
 #include "connectors/mysql/target/drift_watch.h"
@@ -110,7 +108,7 @@ class TargetWriter final : public SinkWriter {
   std::unique_ptr<TargetSchema> take_over() {
     MysqlConnection& connection = schema_session_.connection();
     connection.query("SET wait_timeout = 2000000, innodb_lock_wait_timeout = 10");
-    TargetMarks::Stored found = claim(connection);
+    TargetMarks::Stored found = claim_lane(marks_, connection, request_);
     resumed_ = choose_mark(found.mark, config_, request_);
     uncommitted_ = {resumed_.head, changes_between(found.mark.entries, resumed_.entries)};
     if (is_part()) {
@@ -128,16 +126,6 @@ class TargetWriter final : public SinkWriter {
                                .notes = std::move(found.notes),
                                .save_notes = [this](const EntryChanges& notes) { save_notes(notes); },
                                .before_ddl = [this] { require_say_over_tables(); }});
-  }
-
-  TargetMarks::Stored claim(MysqlConnection& connection) {
-    // The fence counts although its commit goes unanswered, or this run would take itself for its successor.
-    const absl::Cleanup remember = [&] {
-      if (request_.held_fence != nullptr && marks_.fence() > 0) *request_.held_fence = marks_.fence();
-    };
-    return marks_.take_over(connection, [&](uint64_t fence) {
-      if (has_held_lane(request_)) require_no_successor(fence, *request_.held_fence, request_);
-    });
   }
 
   [[nodiscard]] bool is_part() const { return !request_.whole_lane.empty(); }
@@ -342,16 +330,6 @@ class TargetWriter final : public SinkWriter {
 std::unique_ptr<SinkWriter> open_target_writer(const TargetConfig& config, const SinkRequest& request,
                                                std::atomic<unsigned>& timeouts) {
   return on_target([&] { return std::make_unique<TargetWriter>(config, request, timeouts); });
-}
-
-Mark peek_target_mark(const TargetConfig& config, const SinkRequest& request) {
-  return on_target([&] {
-    MysqlConnection connection(config.endpoint);
-    connection.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-    connection.query("BEGIN");
-    const auto found = TargetMarks(config.own_database, request.job, request.lane).read(connection);
-    return choose_mark(found ? found->mark : Mark(), config, request);
-  });
 }
 
 }  // namespace millrace

@@ -13,7 +13,4 @@ namespace millrace {
 std::unique_ptr<SinkWriter> open_target_writer(const TargetConfig& config, const SinkRequest& request,
                                                std::atomic<unsigned>& timeouts);
 
-/// The mark that such a writer would resume from.
-Mark peek_target_mark(const TargetConfig& config, const SinkRequest& request);
-
 }  // namespace millrace

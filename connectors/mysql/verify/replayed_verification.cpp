@@ -78,7 +78,7 @@ class Replay {
     const auto read = [&](const std::string& part) {
       return marks.of_lane(part_lane(marks.lane(), part)).read(view_.connection()).value_or(TargetMarks::Stored()).mark;
     };
-    return joined(dynamic_cast<const Divisible&>(*source_), whole, read, 1);
+    return joined(dynamic_cast<const Spreadable&>(*source_).parts(), whole, read, 1);
   }
 
   /// Returns the source's tables that have rows to compare.
