@@ -87,7 +87,7 @@ def test_a_hop_follows_ddl_and_new_tables_and_outlives_a_node(db, kafka, target,
 
 def test_each_record_reaches_a_topic_once_through_every_turn(kafka, topic, target, make_spread, make_cluster):
     kafka.produce(topic, canal_inserts(-1))
-    job = make_spread(kafka.sink(target.name, {"on_error": "dead_letter"}), source={"start_mode": "latest"})
+    job = make_spread(kafka.sink(f"{target.name}-spread", {"on_error": "dead_letter"}), source={"start_mode": "latest"})
     job.run()
     cluster = make_cluster(ids="ab")
     cluster["a"].apply(job)
@@ -96,7 +96,7 @@ def test_each_record_reaches_a_topic_once_through_every_turn(kafka, topic, targe
         kafka.produce(topic, canal_inserts(*range(first, first + 10)), partition)
 
     def delivered():
-        return sorted(int(change["after"]["id"]) for change in changes_in(kafka, target.name))
+        return sorted(int(change["after"]["id"]) for change in changes_in(kafka, f"{target.name}-spread"))
 
     wait_for_parts(cluster, job.name, partitions(topic))
     send(0, 0)

@@ -136,12 +136,12 @@ def test_online_ddl_reaches_a_target_once(make_vitess_job, target):
 
 def test_a_spread_job_follows_a_split_and_a_merge(cluster, make_vitess_job, make_cluster, kafka, target):
     job = make_vitess_job(
-        cluster.source("t") | INITIAL, jdbc(target, **TARGET_LOGIN), kafka.sink(target.name), env=SPREAD
+        cluster.source("t") | INITIAL, jdbc(target, **TARGET_LOGIN), kafka.sink(f"{target.name}-spread"), env=SPREAD
     )
     nodes = make_cluster()
     nodes["a"].apply(job, wait_for=None)
     wait_for_parts(nodes, job.name, ["whole"])
-    wait_until(lambda: len(kafka.read(target.name)) == 5000, "the copy")
+    wait_until(lambda: len(kafka.read(f"{target.name}-spread")) == 5000, "the copy")
     with writes(cluster):
         split = reshard(cluster, "split", ["-80", "80-"])
         wait_for_parts(nodes, job.name, ["-80", "80-"])["80-"].process.kill()
@@ -154,6 +154,6 @@ def test_a_spread_job_follows_a_split_and_a_merge(cluster, make_vitess_job, make
         node.process.kill()
     job.sinks[0] = jdbc(target)
     job.run()
-    changes = changes_in(kafka, target.name)
+    changes = changes_in(kafka, f"{target.name}-spread")
     cluster.assert_history(changes, "t")
     assert {change.get("shard") for change in changes} >= {"0", "-80", "80-", "-40", "40-"}
