@@ -91,7 +91,7 @@ void check_lone_records(const fs::path& state_dir, const Records& cluster) {
   const auto add = [](std::string& list, const std::string& key) { list += (list.empty() ? "" : ", ") + key; };
   for (const StoredRecord& record : RocksRecords(state_dir / lone_folder).list("")) {
     if (record.key.starts_with(belongings)) continue;
-    if (decode_record(record).value("sealed", "") != "") add(secrets, record.key);
+    if (!decode_record(record).value("sealed", "").empty()) add(secrets, record.key);
     if (const auto other = cluster.get(record.key); other && other->value != record.value) add(clashes, record.key);
   }
   if (!secrets.empty()) {

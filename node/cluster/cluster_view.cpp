@@ -28,7 +28,7 @@ void update(Map& map, const typename Map::key_type& key, const etcd::Event& even
 }
 
 template <typename Map>
-const typename Map::mapped_type* find_in(const Map& map, const typename Map::key_type& key) {
+const auto* find_in(const Map& map, const typename Map::key_type& key) {
   const auto found = map.find(key);
   return found == map.end() ? nullptr : &found->second;
 }

@@ -182,7 +182,7 @@ void Participant::survey_loads() {
   }
 }
 
-void Participant::erase_own_placements() {
+void Participant::erase_own_placements() const {
   // So that a director that has only just joined does not wait for this node to come back.
   const ClusterMirror::View view = setting_.mirror->view();
   KeyWriter writer(setting_.keys, setting_.self.id, 0);

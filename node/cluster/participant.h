@@ -65,7 +65,7 @@ class Participant {
   void write(const Member& self, const ClusterView& view, const KeyWriter& writer);
   void ask_around(const std::stop_token& stop);
   void survey_loads();
-  void erase_own_placements();
+  void erase_own_placements() const;
 
   Setting setting_;
   std::atomic<bool> draining_ = false;

@@ -73,6 +73,7 @@ class UnitPlacement::Board {
   /// Moves pieces, each at most once, until no pair of nodes can be brought closer.
   void level_out() {
     std::vector<Node*> order;
+    order.reserve(nodes.size());
     for (auto& [id, node] : nodes) order.push_back(&node);
     for (std::vector<Node*> givers = order; !givers.empty();) {
       const auto giver = std::ranges::max_element(givers, {}, &Node::level);
