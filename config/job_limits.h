@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// What a job file may hold. docs/job-files.md states each of these.
+// What a job file may hold. docs/limits.md states each of these.
 
 constexpr size_t most_job_file_bytes = size_t{16} << 20;
 constexpr size_t most_job_file_values = 1'000'000;

@@ -24,9 +24,4 @@ class Lull {
   std::optional<Clock::time_point> last_heavy_;
 };
 
-/// Gives the system the memory that this thread has allocated, and any thread has freed.
-void return_free_memory();
-/// The same, in this thread's lulls.
-void return_free_memory_in_lull(size_t weight);
-
 }  // namespace millrace

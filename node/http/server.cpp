@@ -30,7 +30,7 @@ using ErrorCode = boost::system::error_code;
 using Parser = http::request_parser<http::string_body>;
 using Tcp = asio::ip::tcp;
 
-// docs/node.md states these limits.
+// docs/limits.md states these limits.
 constexpr uint32_t most_header_bytes = 32 << 10;
 constexpr size_t most_waiting_connections = 512;
 constexpr size_t most_handlers = 256;
