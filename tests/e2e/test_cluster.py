@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -222,7 +223,9 @@ def test_paused_failed_and_finished_jobs_have_a_node(make_cluster, make_job, sim
 
 def test_tls_and_a_login_that_expires(make_cluster, make_etcd, authority, simple, tmp_path):
     identity = authority.issue()
-    etcd = make_etcd(identity=identity)
+    etcd = make_etcd(
+        identity=identity, options=(f"--auth-token=jwt,sign-method=HS256,priv-key={identity.key_file},ttl=2s",)
+    )
     etcd.require_login("millrace", "etcd-Pw", "/safe/")
     (tmp_path / "etcd-password").write_text("etcd-Pw\n")
     files = {"ca_file": identity.ca_file, "cert_file": identity.cert_file, "key_file": identity.key_file}
@@ -236,8 +239,8 @@ def test_tls_and_a_login_that_expires(make_cluster, make_etcd, authority, simple
     cluster["a"].apply(simple.job)
     owner = cluster.owner(simple.name)
 
-    # A restart forgets every token.
     etcd.kill()
+    time.sleep(2)  # Every token has then expired.
     etcd.start()
     wait_until(lambda: succeeds(cluster.other_than(owner), "POST", f"/nodes/{owner.id}/drain"))
     cluster.owner(simple.name, avoiding=owner)

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import threading
 
 from rig import Raw, wait_until
 from rig.cluster import Transfers, succeeds
@@ -134,15 +135,26 @@ def test_a_node_misses_changes_that_etcd_has_compacted(make_cluster, make_etcd, 
     etcd = make_etcd()
     cluster = make_cluster(etcd=etcd, relayed=True, options={"etcd.lease": "60s"})
     gone, new = (make_job(transfers.job.source, local_file()) for _ in range(2))
+    relay, has_read, has_compacted = cluster.to_etcd["c"], threading.Event(), threading.Event()
+
+    def hold_the_jobs(chunk):
+        if b"records/jobs/" in chunk:
+            has_read.set()
+            has_compacted.wait(60)
+        return chunk
+
     with transfers.load():
         start(cluster, transfers)
         cluster["a"].apply(gone, wait_for="paused", paused=True)
-        cluster.to_etcd["c"].refuse = True
-        cluster.to_etcd["c"].cut()
+        wait_until(lambda: len(cluster["c"].api("GET", "/jobs")) == 2)
+        # The node reads all again, and by the time that it has the reply, the revision to watch from is gone.
+        relay.alter = hold_the_jobs
+        relay.cut()
+        assert has_read.wait(60)
         cluster["a"].api("DELETE", job_path(gone.name))
         cluster["a"].apply(new, wait_for="paused", paused=True)
         etcd.control("compact", "--physical", str(etcd.revision()))
-        cluster.to_etcd["c"].refuse = False
+        has_compacted.set()
         wait_until(lambda: {job["name"] for job in cluster["c"].api("GET", "/jobs")} == {transfers.name, new.name})
         for name in "ab":
             cluster["c"].api("POST", f"/nodes/{name}/drain")
