@@ -80,6 +80,7 @@ class StatusSum {
     if (is_current && status_["failure"].is_null()) copy(unit, {"failure", "retry_at"});
     if (unit["source"] != "") copy(unit, {"source", "sinks", "limits"});
     nodes_.insert(unit["node"]);
+    has_parts_ = has_parts_ || unit["part"] != "";
     add_to<uint64_t>("memory_bytes", unit);
     note_waiting(unit);
     for (const Json& lane : unit["lanes"]) add_lane(lane, unit);
@@ -89,11 +90,16 @@ class StatusSum {
     std::string nodes;
     for (const std::string& node : nodes_) nodes += (nodes.empty() ? "" : ", ") + node;
     status_["node"] = nodes;
+    const std::string missing = has_parts_ ? cluster.why_missing(job_->name()) : "";
     // It has not caught up for as long as one lane cannot tell.
     const auto is_unknown = [](const Json& lane) { return lane["lag_seconds"].is_null(); };
-    if (status_["lag_seconds"] < 1 && std::ranges::any_of(status_["lanes"], is_unknown))
+    if (status_["lag_seconds"] < 1 && (!missing.empty() || std::ranges::any_of(status_["lanes"], is_unknown)))
       status_["lag_seconds"] = nullptr;
     if (job_->wish != JobWish::run) return std::move(status_);
+    if (!missing.empty()) {
+      status_["waiting"] = missing;
+      weightiest_ = std::min(weightiest_, &states_by_weight[1]);
+    }
     if (nodes_.empty()) {
       status_["waiting"] = cluster.why_unplaced(job_->name());
     } else {
@@ -132,6 +138,7 @@ class StatusSum {
   Json status_;
   const std::string_view* weightiest_ = &states_by_weight.back();
   std::set<std::string> nodes_;
+  bool has_parts_ = false;
 };
 
 Json units_everywhere(const NodeParts& node, const std::string& job) {
