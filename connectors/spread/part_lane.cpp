@@ -16,9 +16,12 @@ namespace {
 
 class PartMapper final : public Mapper {
  public:
-  PartMapper(std::unique_ptr<Mapper> plain, Interleaving ordinals) : plain_(std::move(plain)), ordinals_(ordinals) {}
+  PartMapper(std::unique_ptr<Mapper> plain, Interleaving ordinals, std::string division)
+      : plain_(std::move(plain)), ordinals_(ordinals), unnoted_division_(std::move(division)) {}
 
   void map(Batch& batch) override try {
+    // The sink has it already. This way the state folder's copy of the mark gets it too.
+    if (!unnoted_division_.empty()) batch.progress.entries[Division::part_key] = std::exchange(unnoted_division_, {});
     for (Change& change : batch.decoded.changes) change.ordinal = ordinals_.of(change.ordinal);
     plain_->map(batch);
   } catch (const Failure& failure) {
@@ -28,6 +31,7 @@ class PartMapper final : public Mapper {
  private:
   std::unique_ptr<Mapper> plain_;
   Interleaving ordinals_;
+  std::string unnoted_division_;
 };
 
 class PartWriter final : public TurnWriter {
@@ -71,7 +75,7 @@ class PartLane final : public SpreadLane {
       : SpreadLane(std::move(plain), source, std::move(whole_lane)), part_(std::move(part)) {}
 
   [[nodiscard]] std::unique_ptr<Mapper> make_mapper() const override {
-    auto mapper = std::make_unique<PartMapper>(plain().make_mapper(), ordinals_);
+    auto mapper = std::make_unique<PartMapper>(plain().make_mapper(), ordinals_, division_);
     if (source().repeats_statements()) return mapper;
     return noting_newest_rows(std::move(mapper), part_);
   }
@@ -114,6 +118,8 @@ class PartLane final : public SpreadLane {
       call_whole(request);
       return nullptr;
     }
+    // The sink need not have kept a mark of an earlier division, and no command would reach this copy of it.
+    if (!division->has_made(request.stored)) request.stored = {};
     request.whole_lane = whole_lane();
     request.reject = throw_without_blame;
     std::unique_ptr<SinkWriter> writer = plain().open(request);

@@ -10,6 +10,7 @@ from rig.cluster import TARGET_LOGIN
 from rig.letters import letters
 from rig.messages import canal, canal_ddl, canal_inserts
 from rig.mirror import jdbc, wait_until_same
+from rig.node import job_path
 from rig.spread import SPREAD, changes_in, wait_for_parts
 from rig.workload import fill, in_background
 
@@ -119,6 +120,42 @@ def test_each_record_reaches_a_topic_once_through_every_turn(kafka, topic, targe
     job.run()
     assert delivered() == list(range(60))
     assert [letter["record"] for letter in letters(job)] == ["no record"]
+
+
+def test_a_job_does_not_count_as_running_while_a_part_has_no_node(kafka, topic, target, make_spread, make_cluster):
+    node = make_cluster(ids="a", options={"memory": "8MiB"})["a"]
+    job = make_spread(kafka.sink(target.name))
+    node.apply(job, wait_for=None)
+
+    def with_one_part():
+        status = node.status(job.name)
+        return [lane["phase"] for lane in status["lanes"] if lane["part"] != "whole"] == ["running"] and status
+
+    status = wait_until(with_one_part, "one part to run")
+    assert status["state"] == "starting"
+    assert "memory to spare" in status["waiting"]
+
+
+def test_a_reset_brings_back_parts_whose_marks_were_lost(kafka, topic, target, target_mysql, make_spread, make_cluster):
+    target.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)")
+    kafka.produce(topic, canal_inserts(1))
+    marks = target_mysql.database()
+    job = make_spread(jdbc(target, marks_database=marks.name, **TARGET_LOGIN))
+    cluster = make_cluster(ids="a")
+    node = cluster["a"]
+    node.apply(job)
+    wait_for_parts(cluster, job.name, partitions(topic))
+
+    node.command("job", "pause", job.name)
+    marks.sql("DELETE FROM marks WHERE sink LIKE '%[part %'")
+    node.api("POST", job_path(job.name, "/resume"))
+    assert "has no mark of it" in node.wait_for_state(job.name, "failed")["failure"]["cause"]
+
+    target.sql("DELETE FROM t")
+    node.command("state", "reset", job.name)
+    wait_for_parts(cluster, job.name, partitions(topic))
+    kafka.produce(topic, canal_inserts(2), 1)
+    wait_until(lambda: ids(target) == [1, 2], "both rows")
 
 
 def test_a_truncate_that_rows_have_overtaken_stops_the_job(kafka, topic, target, make_spread, make_cluster):
