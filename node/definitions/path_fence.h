@@ -18,6 +18,10 @@ class PathFence {
   [[nodiscard]] const std::vector<std::filesystem::path>& folders() const { return folders_; }
 
  private:
+  /// These take a path without links or `..`.
+  [[nodiscard]] bool leads_to_a_folder(const std::filesystem::path& real) const;
+  [[nodiscard]] Verdict judge_real(const std::filesystem::path& real) const;
+
   std::vector<std::filesystem::path> folders_;
   std::vector<std::filesystem::path> reserved_;
 };

@@ -74,6 +74,14 @@ TEST_F(ConfinementTest, TheNodesOwnFilesAreOutOfReach) {
   EXPECT_EQ(writing_to("state.jsonl"), "accepted");
 }
 
+TEST_F(ConfinementTest, NoFolderOutOfReachIsMadeOnTheWay) {
+  EXPECT_THAT(writing_to("../made/../files/x"), HasSubstr("leads out of the folders"));
+  EXPECT_EQ(writing_to("made/../x"), "accepted");
+  EXPECT_EQ(writing_to(fs::path("../..") / folder_.filename() / "files/x"), "accepted");
+  start(R"(allow.paths = ["."])");
+  EXPECT_THAT(writing_to("state/key/../../x"), HasSubstr("the node's own files"));
+}
+
 TEST_F(ConfinementTest, KafkasFilesAreHeldToo) {
   for (const std::string key :
        {"ssl.ca.location", "ssl.key.location", "ssl.certificate.location", "ssl.crl.location", "ssl.keystore.location",
