@@ -13,6 +13,7 @@
 #include "node/definitions/data_sources.h"
 #include "node/explore/option_catalog.h"
 #include "node/jobs/job_book.h"
+#include "node/operations/owned_job.h"
 
 namespace millrace {
 namespace {
@@ -128,9 +129,11 @@ void add_explore_routes(Router& router, const NodeParts& node) {
     return json_response(option_catalog(parts.definitions->confinement()));
   });
   add("POST", "/drafts/render", render);
-  add("POST", "/drafts/objects", list_objects);
-  add("POST", "/drafts/preview", preview_draft);
-  add("POST", "/connections/test", test_connection);
+  // Calls that wait for a silent server must leave room for all others.
+  constexpr std::ptrdiff_t most_asking = 24;
+  router.add("POST", "/api/v1/drafts/objects", with_limit(most_asking, std::bind_front(list_objects, node)));
+  router.add("POST", "/api/v1/drafts/preview", with_limit(most_asking, std::bind_front(preview_draft, node)));
+  router.add("POST", "/api/v1/connections/test", with_limit(most_asking, std::bind_front(test_connection, node)));
   add("GET", "/connections", [](const NodeParts& parts, const HttpRequest&) {
     return json_response(parts.definitions->data_sources().list());
   });
