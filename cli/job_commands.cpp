@@ -29,11 +29,7 @@ Json call(const ServiceArguments& arguments, const char* method, std::string_vie
 void job_apply_command(const ServiceArguments& arguments) {
   Json submission = submission_of(arguments.file, arguments.variables);
   if (arguments.paused) submission["paused"] = true;
-  RemoteNode node(arguments.node);
-  Json reply = node.call("POST", "/api/v1/jobs", submission);
-  if (arguments.paused && reply.at("job").at("state") != "paused")
-    reply["job"] = node.call("POST", job_path(reply["job"].at("name"), "/pause"), nullptr);
-  report(arguments, reply, applied_text);
+  report(arguments, RemoteNode(arguments.node).call("POST", "/api/v1/jobs", submission), applied_text);
 }
 
 void job_list_command(const ServiceArguments& arguments) {

@@ -8,6 +8,7 @@
 #include "node/jobs/hosted_unit.h"
 #include "node/jobs/job_book.h"
 #include "node/jobs/job_status.h"
+#include "node/operations/request_body.h"
 
 namespace millrace {
 namespace {
@@ -27,23 +28,25 @@ Json settled_status(const NodeParts& node, const JobRecord& changed) {
 
 HttpResponse apply(const NodeParts& node, const HttpRequest& request) {
   constexpr std::array outcomes = {"created", "updated", "unchanged"};
-  const auto [job, outcome] = node.book->apply(request.json());
+  const Json submission = request.json();
+  const RequestBody body(submission, {"text", "file_name", "variables", "document", "if_version", "paused"});
+  if (submission.contains("document") && !body.texts("variables").empty())
+    throw Failure(Fault::usage, "'variables' apply only to 'text'", "put their values into the document");
+  const auto [job, outcome] = node.book->apply(submission, {body.whole("if_version"), body.flag("paused")});
   return json_response({{"outcome", outcomes.at(static_cast<size_t>(outcome))}, {"job", settled_status(node, job)}},
                        outcome == JobBook::Outcome::created ? 201 : 200);
 }
 
 HttpResponse set_limits(const NodeParts& node, const HttpRequest& request) {
-  const JobRecord job = node.book->get(request.parameter("name"));
-  Json document = node.definitions->document(job.definition);
   const Json limits = request.json();
-  for (const auto& [name, value] : limits.items()) {
-    if (name != "rows_per_second" && name != "bytes_per_second")
-      throw Failure(Fault::usage, "'" + name + "' is not a limit", "give rows_per_second or bytes_per_second");
-    document["env"]["read_limit." + name] = value;
-    if (value == 0) document["env"].erase("read_limit." + name);
-  }
-  const JobBook::Applied applied = node.book->apply({{"document", document}, {"if_version", job.version}});
-  return json_response(settled_status(node, applied.record));
+  const RequestBody body(limits, {"rows_per_second", "bytes_per_second"});
+  const JobRecord job = node.book->edit(request.parameter("name"), [&](Json& document) {
+    for (const auto& [name, value] : limits.items()) {
+      document["env"]["read_limit." + name] = value;
+      if (value == 0) document["env"].erase("read_limit." + name);
+    }
+  });
+  return json_response(settled_status(node, job));
 }
 
 Json remains_of(const NodeParts& node, const JobRecord& record) {
@@ -63,8 +66,12 @@ Json remains_of(const NodeParts& node, const JobRecord& record) {
 
 HttpResponse remove(const NodeParts& node, const HttpRequest& request) {
   const std::string name = request.parameter("name");
-  if (node.book->get(name).wish == JobWish::run) settled_status(node, node.book->ask(name, JobWish::pause));
-  return json_response(remains_of(node, node.book->remove(name)));
+  const JobRecord job = node.book->get(name);
+  const Json last = settled_status(node, job.wish == JobWish::run ? node.book->ask(name, JobWish::pause) : job);
+  Json reply = remains_of(node, node.book->remove(name));
+  if (last["settled"] == false)
+    reply["remains"].push_back("The job has yet to stop, so its last commit may still reach a sink.");
+  return json_response(reply);
 }
 
 }  // namespace

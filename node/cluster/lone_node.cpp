@@ -54,6 +54,7 @@ class LoneNode final : public Cluster {
     host.connect({.on_finish = [this, &definitions](const JobRecord& run, const std::string&) {
       JobBook(*node_, *this, definitions).finish(run);
     }});
+    finish_deletions(host);
     for (const auto& [name, job] : jobs_) host.place(job);
   }
 
@@ -86,6 +87,15 @@ class LoneNode final : public Cluster {
   }
 
  private:
+  void finish_deletions(const JobHost& host) {
+    const std::string prefix(JobBook::deleted_prefix);
+    const std::vector<StoredRecord> deleted = records_.list(prefix);
+    std::error_code error;
+    for (const StoredRecord& note : deleted)
+      std::filesystem::remove_all(host.folder_of({.id = note.key.substr(prefix.size())}), error);
+    if (!deleted.empty()) records_.commit({.erased_prefixes = {prefix}});
+  }
+
   const NodeFile* node_;
   RocksRecords records_;
   mutable std::mutex mutex_;

@@ -6,11 +6,10 @@
 #include <utility>
 
 #include "actors/running_job.h"
-#include "connectors/precheck.h"
 #include "model/job_log.h"
 #include "node/definitions/definitions.h"
+#include "node/jobs/start_check.h"
 #include "node/watch/lane_report.h"
-#include "operations/findings.h"
 #include "operations/skipping.h"
 #include "state/letter_file.h"
 #include "state/skip_orders.h"
@@ -53,6 +52,8 @@ struct HostedUnit::Run {
 HostedUnit::HostedUnit(Setting setting, JobRecord record)
     : setting_(std::move(setting)),
       record_(std::move(record)),
+      failure_(DisplacementNote(setting_.folder).read(record_)),
+      waiting_(setting_.predecessor ? "an earlier run under this name has yet to finish its last commit" : ""),
       statuses_(LaneStatuses::of({})),
       log_(std::make_shared<JobLog>(setting_.name.job, setting_.name.part)),
       thread_([this] { live(); }) {}
@@ -102,9 +103,13 @@ void HostedUnit::follow(const JobRecord& record) {
     }
     job_is_stale_ = true;
   }
-  if (record.starts != record_.starts) try_again();
-  record_ = record;
   if (differs || record.wish != JobWish::run) interrupt();
+  if (record.starts != record_.starts) {
+    try_again();
+    // A run that is going well is what was asked for.
+    owes_a_try_ = !running_ || interrupted_ || running_->failure().has_value();
+  }
+  record_ = record;
   if (rates) rates_ = *rates;
   if (rates && running_) running_->limit(rates_);
   changed_.notify_all();
@@ -222,7 +227,8 @@ void HostedUnit::load_job(Lock& lock) {
     job_ = std::move(loaded);
   } catch (const std::exception&) {
     job_ = nullptr;
-    note_failure(Failure::current());
+    // What waits for a person must not give way to a failure that is tried again.
+    if (!failure_ || retry_at_ != 0) note_failure(Failure::current());
   }
   // Ending a job's clients may take a while.
   const Unlocked unlocked(lock);
@@ -249,7 +255,7 @@ void HostedUnit::run_once(Lock& lock) {
   interrupted_ = false;
   const auto began = std::chrono::steady_clock::now();
   const std::shared_ptr<const Job> job = job_;
-  const uint64_t starts = record_.starts;
+  owes_a_try_ = false;
   std::optional<Failure> failure;
   try {
     const Unlocked unlocked(lock);
@@ -258,8 +264,7 @@ void HostedUnit::run_once(Lock& lock) {
     failure = Failure::current();
   }
   if (std::chrono::steady_clock::now() - began > longest_back_off) back_off_ = {};
-  // Asked to run anew meanwhile, it owes a fresh try.
-  if (failure && starts == record_.starts) note_failure(*failure);
+  if (failure && !owes_a_try_) note_failure(*failure);
   finished_ = !failure && !interrupted_;
   finish_reported_ = false;
   folder_in_use_ = false;
@@ -269,7 +274,13 @@ void HostedUnit::run_once(Lock& lock) {
 
 void HostedUnit::run(const std::shared_ptr<const Job>& job) {
   StateFolder state(folder(), job->file().name);
-  require_passed(precheck(*job, state.marks().read()));
+  DisplacementNote(folder()).remove();
+  const auto is_wanted = [&] {
+    const Lock lock(mutex_);
+    waiting_ = "the pre-check is still at work, or waits for a server";
+    return !interrupted_;
+  };
+  if (!pass_precheck(job, state.marks().read(), is_wanted)) return;
   while (!setting_.hooks->is_ours(setting_.name)) {
     Lock lock(mutex_);
     waiting_ = "this node cannot be sure that the job is still its own, since it has lost etcd";
@@ -283,6 +294,7 @@ void HostedUnit::run(const std::shared_ptr<const Job>& job) {
   running.limit(rates_);
   running_ = {run, &running};
   failure_.reset();
+  owes_a_try_ = false;
   retry_at_ = 0;
   waiting_.clear();
   lock.unlock();
@@ -300,12 +312,15 @@ void HostedUnit::run(const std::shared_ptr<const Job>& job) {
 }
 
 void HostedUnit::note_failure(const Failure& failure) {
-  if (!failure_ || failure_->cause() != failure.cause())
-    log_error(fmt::format("the job {} has failed: {}; remedy: {}", record_.name(), failure.cause(), failure.remedy()));
-  failure_ = failure;
+  if (!failure_ || failure_->cause() != failure.cause()) {
+    log_error(fmt::format("the job {} has failed: {}{}{}", record_.name(), failure.cause(),
+                          failure.remedy().empty() ? "" : "; remedy: ", failure.remedy()));
+  }
   // Outside a cluster, whoever took the lane is no stale owner, and would only be fought.
-  const bool needs_a_person =
-      failure.fault() == Fault::blocked || (failure.fault() == Fault::displaced && !setting_.node->clustered);
+  const bool is_displaced = failure.fault() == Fault::displaced && !setting_.node->clustered;
+  if (is_displaced) DisplacementNote(folder()).write(record_, failure);
+  const bool needs_a_person = is_displaced || failure.fault() == Fault::blocked;
+  failure_ = failure;
   back_off_ = std::clamp(back_off_ * 2, shortest_back_off, longest_back_off);
   retry_at_ = needs_a_person ? 0 : milliseconds_now() + back_off_.count();
 }

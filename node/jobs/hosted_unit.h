@@ -112,6 +112,8 @@ class HostedUnit {
   /// A run or a hold has the state folder.
   bool folder_in_use_ = false;
   bool interrupted_ = false;
+  /// It was asked to run anew while a run was starting or ending, whose failure then does not count.
+  bool owes_a_try_ = false;
   std::shared_ptr<RunningJob> running_;
   bool finished_ = false;
   bool finish_reported_ = false;

@@ -30,8 +30,7 @@ void require_not_terminated(const JobRecord& job) {
                     "delete it, or give a new job another name");
 }
 
-void require_version(const Json& submission, const std::string& name, uint64_t version) {
-  const auto expected = submission.value("if_version", version);
+void require_version(uint64_t expected, const std::string& name, uint64_t version) {
   if (expected == version) return;
   if (expected == 0) throw HttpRefusal(409, fmt::format("there is a job '{}' already", name), "choose another name");
   throw HttpRefusal(409, fmt::format("the job '{}' has changed since its version {}", name, expected),
@@ -67,32 +66,50 @@ JobDefinition JobBook::draft(const Json& submission) const {
   });
 }
 
-JobBook::Applied JobBook::apply(const Json& submission) {
+JobBook::Applied JobBook::apply(const Json& submission, const Terms& terms) {
   for (;;) {
     const JobDefinition definition = draft(submission);
     const std::optional<JobRecord> old = find(definition.name);
-    require_version(submission, definition.name, old ? old->version : 0);
-    JobRecord job = old.value_or(JobRecord{.id = random_id(8), .version = 0, .created_at = milliseconds_now()});
-    require_not_terminated(job);
-    if (job.definition == definition) return {job, Outcome::unchanged};
-
-    const Json document = definitions_->document(definition);
-    Json entry = changes_between_documents(old ? definitions_->document(old->definition) : Json(), document);
-    if (old && !definitions_->same_but_for_limits(old->definition, definition)) {
-      ++job.starts;
-      if (job.wish == JobWish::finished) job.wish = JobWish::run;
-    }
-    if (submission.value("paused", false)) job.wish = JobWish::pause;
-    if (!writes_locally(document)) {
-      job.home.clear();
-    } else if (job.home.empty()) {
-      job.home = node_->id;
-    }
-    job.definition = definition;
-    entry["version"] = ++job.version;
-    entry["changed_at"] = milliseconds_now();
-    if (store(job, entry)) return {job, old ? Outcome::updated : Outcome::created};
+    if (terms.if_version) require_version(*terms.if_version, definition.name, old ? old->version : 0);
+    if (std::optional<Applied> applied = define(old, definition, terms.paused)) return *applied;
   }
+}
+
+JobRecord JobBook::edit(const std::string& name, const std::function<void(Json& document)>& change) {
+  for (;;) {
+    const std::optional<JobRecord> old = find(name);
+    if (!old) throw no_such_job(name);
+    Json document = definitions_->document(old->definition);
+    change(document);
+    const JobDefinition definition =
+        definitions_->accept({{"document", document}}, [&](const std::string&) { return old->definition; });
+    if (const std::optional<Applied> applied = define(old, definition, false)) return applied->record;
+  }
+}
+
+std::optional<JobBook::Applied> JobBook::define(const std::optional<JobRecord>& old, const JobDefinition& definition,
+                                                bool paused) {
+  JobRecord job = old.value_or(JobRecord{.id = random_id(8), .version = 0, .created_at = milliseconds_now()});
+  require_not_terminated(job);
+  if (job.definition == definition) return Applied{paused ? ask(job.name(), JobWish::pause) : job, Outcome::unchanged};
+
+  const Json document = definitions_->document(definition);
+  Json entry = changes_between_documents(old ? definitions_->document(old->definition) : Json(), document);
+  if (old && !definitions_->same_but_for_limits(old->definition, definition)) {
+    ++job.starts;
+    if (job.wish == JobWish::finished) job.wish = JobWish::run;
+  }
+  if (paused) job.wish = JobWish::pause;
+  if (!writes_locally(document)) {
+    job.home.clear();
+  } else if (job.home.empty()) {
+    job.home = node_->id;
+  }
+  job.definition = definition;
+  entry["version"] = ++job.version;
+  entry["changed_at"] = milliseconds_now();
+  if (!store(job, entry)) return std::nullopt;
+  return Applied{job, old ? Outcome::updated : Outcome::created};
 }
 
 JobRecord JobBook::ask(const std::string& name, JobWish wish) {
@@ -123,8 +140,9 @@ JobRecord JobBook::remove(const std::string& name) {
   for (;;) {
     const std::optional<JobRecord> job = find(name);
     if (!job) throw no_such_job(name);
-    if (!cluster_->records().commit({{{job->key(), job->revision}}, {{job->key(), std::nullopt}}, {job->key_of("")}}))
-      continue;
+    RecordChanges changes{{{job->key(), job->revision}}, {{job->key(), std::nullopt}}, {job->key_of("")}};
+    if (!node_->clustered) changes.writes.push_back({std::string(deleted_prefix) + job->id, encode_record({})});
+    if (!cluster_->records().commit(changes)) continue;
     cluster_->job_changed(name);
     return *job;
   }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "node/cluster/cluster.h"
@@ -19,6 +20,14 @@ class JobBook {
     JobRecord record;
     Outcome outcome;
   };
+  struct Terms {
+    /// 0 for a job that must be new.
+    std::optional<uint64_t> if_version;
+    bool paused = false;
+  };
+
+  /// Before the id of each job that a lone node has deleted since it started. A crash may leave its state folder.
+  static constexpr std::string_view deleted_prefix = "of/deleted/";
 
   /// All must outlive it.
   JobBook(const NodeFile& node, Cluster& cluster, const Definitions& definitions)
@@ -28,8 +37,9 @@ class JobBook {
   [[nodiscard]] JobRecord get(const std::string& name) const;
   /// The submission as a definition, which may use the secrets of the stored job of its name.
   [[nodiscard]] JobDefinition draft(const Json& submission) const;
-  /// `submission` may also have `if_version`, which is 0 for a job that must be new, and `paused`.
-  Applied apply(const Json& submission);
+  Applied apply(const Json& submission, const Terms& terms);
+  /// Changes the job's document as it is now. `change` must keep the name, and may be called again.
+  JobRecord edit(const std::string& name, const std::function<void(Json& document)>& change);
   JobRecord ask(const std::string& name, JobWish wish);
   /// Notes that this run of the job has reached its end, unless the job has changed since.
   void finish(const JobRecord& run);
@@ -39,7 +49,8 @@ class JobBook {
 
  private:
   [[nodiscard]] std::optional<JobRecord> find(const std::string& name) const;
-  /// Fails if the job has changed since it was read.
+  /// These fail if the job has changed since it was read.
+  std::optional<Applied> define(const std::optional<JobRecord>& old, const JobDefinition& definition, bool paused);
   bool store(JobRecord& job, const Json& history_entry);
 
   const NodeFile* node_;

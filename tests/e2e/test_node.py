@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from rig import job_path, local_file
+from rig import console, job_path, local_file
 from rig.mirror import assert_same, jdbc, tables_of, wait_until_same
 from rig.workload import CHURN_TABLE, churn, fill
 
@@ -144,6 +144,56 @@ def test_a_job_that_fails_or_stalls_harms_no_other(db, target, target_mysql, mir
         for database in (stalled_target, broken_target):
             node.process.wait_until(lambda each=database: each.value("SELECT v FROM t WHERE id = 1") == 7)
             assert count(database) == count(db)
+
+
+def test_a_job_that_waits_for_a_silent_server_says_so_and_can_be_mended(db, target, mirror, make_relay, node):
+    relay = make_relay(mirror.source["port"])
+    relay.block()
+    source = mirror.source
+    mirror.source = source | {"port": relay.port, "connect.timeout.ms": "1h", "read.timeout": "1h"}
+    node.apply(mirror, wait_for=None)
+    node.process.wait_until(lambda: "pre-check" in node.status(mirror.name)["waiting"])
+    mirror.source = source
+    node.apply(mirror)
+    wait_until_same(node.process, db, target)
+
+
+def test_a_job_that_was_taken_over_does_not_fight_back(db, target, mirror, node):
+    node.apply(mirror)
+    wait_until_same(node.process, db, target)
+    node.api("POST", job_path(mirror.name, "/resume"))
+    assert mirror.start().stop() == 0
+    db.sql("INSERT INTO t VALUES (500, 0)")
+    failure = node.wait_for_state(mirror.name, "failed")["failure"]
+    assert failure["kind"] == "displaced"
+    node.process.kill()
+    node.start()
+    assert node.status(mirror.name)["failure"] == failure
+    assert count(target) == 100
+    node.api("POST", job_path(mirror.name, "/resume"))
+    wait_until_same(node.process, db, target)
+
+
+def test_a_deletion_that_a_sink_holds_up_says_so_and_outlasts_a_crash(db, make_job, node):
+    db.sql(CHURN_TABLE)
+    fill(db, "t", 1)
+    job = make_job(db.source("t") | COPYING, console(**{"log.print.delay.ms": "1h"}))
+    node.apply(job, wait_for=None)
+    node.process.wait_until(lambda: node.process.stdout)
+    assert "yet to stop" in node.api("DELETE", job_path(job.name))["remains"][-1]
+    assert "earlier run" in node.apply(job, wait_for=None)["waiting"]
+    (left,) = (node.state_dir / "jobs").iterdir()
+    node.process.kill()
+    node.start()
+    assert not left.exists()
+
+
+def test_no_member_of_a_submission_is_ignored(mirror, node):
+    node.apply(mirror)
+    assert node.apply(mirror, wait_for=None, paused=True)["state"] == "paused"
+    for name, value in (("pause", True), ("if_version", -1), ("paused", "yes")):
+        refusal = node.api("POST", "/jobs", {"text": mirror.path.read_text(), name: value}, status=400)
+        assert f"'{name}'" in refusal["error"]["cause"]
 
 
 def test_a_finished_job_stays_so_until_it_is_resumed(db, target, mirror, node):
