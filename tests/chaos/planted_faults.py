@@ -25,7 +25,7 @@ PLANTED_FAULTS = {
         _TARGET_WRITER,
         "drift_.check(session.connection());",
         "drift_.check(session.connection()); session.commit(); session.checkpoint(false);",
-        f"{_CRASH}[jdbc]",
+        "test_faults.py::test_rows_without_a_key_commit_with_their_mark",
     ),
     "kafka-mark-in-its-own-transaction": PlantedFault(
         "connectors/kafka/kafka_writer.cpp",

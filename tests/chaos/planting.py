@@ -5,6 +5,7 @@ usage: python -m chaos.planting BUILD_FOLDER [NAME...]
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -45,7 +46,8 @@ def is_caught(name: str, build: Path) -> bool:
     lines = result.stdout.strip().splitlines() or [result.stderr]
     # A fixture's error says nothing of the fault.
     caught = result.returncode == TESTS_FAILED and "1 failed" in lines[-1]
-    evidence = next((line[1:].strip() for line in lines if line.startswith("E ")), lines[-1])
+    errors = re.findall(r"^E +(\w*Error\b.*|assert .*)", result.stdout, re.MULTILINE)
+    evidence = errors[-1] if errors else lines[-1]
     print(f"{'caught' if caught else 'MISSED'}  {name}\n        {fault.test}\n        {evidence[:160]}", flush=True)
     return caught
 

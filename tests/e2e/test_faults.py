@@ -12,7 +12,7 @@ from chaos.load import Shape
 from chaos.stage import Route, Stage, Tally
 from chaos.trial import Plan, prepared_trial
 from rig import program
-from rig.mirror import jdbc, wait_until_same
+from rig.mirror import assert_same, jdbc, wait_until_same
 from rig.tools import ROOT
 
 EVERY_POINT = {point for points in POINTS.values() for point in points}
@@ -65,6 +65,21 @@ def test_a_crash_at_each_point(make_trial, sink):
                 assert runner.process.wait() == -signal.SIGKILL
         runner.start()
         trial.judge()
+
+
+def test_rows_without_a_key_commit_with_their_mark(db, target, make_job):
+    """A row with a key could be written twice and leave no trace."""
+    db.sql("CREATE TABLE t (v INT)")
+    job = make_job(db.source(), jdbc(target))
+    job.run()
+    job.write()
+    for point in ("mysql.before_mark", "mysql.before_commit", "mysql.after_commit"):
+        for count in (2, 3):
+            process = job.spawn("run", job.path, env=crash_at(point, count), executable=crashable())
+            process.wait_until(lambda process=process: db.sql("INSERT INTO t VALUES (1)") or point_reached(process))
+            process.wait()
+    job.run()
+    assert_same(db, target)
 
 
 def test_a_crash_in_a_copy_from_vitess(stage, vitess, make_trial):

@@ -33,8 +33,9 @@ def in_background(db: Database, step: Callable[[Session, int], object], pause: f
     finally:
         done.set()
         thread.join()
-    if errors:
-        raise errors[0]
+        # It may be why the block has waited in vain.
+        if errors:
+            raise errors[0]
 
 
 def churn(db: Database, first: int = 0) -> contextlib.AbstractContextManager[None]:

@@ -37,7 +37,7 @@ def deliver_under_faults(runner, log_bytes, random, tally):
     faults.silences = 0.2
     runner.start()
     while not runner.finished:
-        due = runner.feed.received + random.randrange(log_bytes // 4)
+        due = runner.feed.received + random.randrange(log_bytes // 2)
         while runner.feed.received < due and not runner.finished:
             time.sleep(0.01)
             runner.tend()
