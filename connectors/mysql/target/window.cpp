@@ -36,7 +36,7 @@ void send_statement(const RoutedChange& routed, Operation operation, bool must_f
   }
   session.finish(
       {.finds = must_find ? 1U : 0U,
-       .foreign_keys = route->cascades(*change) && !(manner.cascades_by_hand && operation == Operation::update),
+       .foreign_keys = route->cascades(*change) && (!manner.cascades_by_hand || operation != Operation::update),
        .generated_columns = route->has_generated_columns(),
        .lax = manner.lax});
 }
