@@ -114,7 +114,8 @@ void Membership::announce(const Member& self, const ClusterView& view) {
     self_ = self;
   }
   const Member* shown = view.member(self.id);
-  if (lease == 0 || (shown != nullptr && *shown == self)) return;
+  // Encoding replaces bytes that are not UTF-8, so what is read back may differ for good.
+  if (lease == 0 || (shown != nullptr && (*shown == self || shown->encode() == self.encode()))) return;
   if (client_->transact({{etcd::leased_to(key_, lease)}, {etcd::put(key_, self.encode(), lease)}}).succeeded) return;
   // Someone has erased the key.
   lapse();
