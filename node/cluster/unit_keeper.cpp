@@ -53,6 +53,9 @@ bool UnitKeeper::belongs_here(const ClusterView& view, const UnitName& unit) con
   if (const Member* self = view.member(node_); self != nullptr && self->instance != instance_) return false;
   const auto place = view.placed.find(unit);
   if (place == view.placed.end() || place->second.node != node_ || !view.calls_for(unit)) return false;
+  // An edit may have tied the job to another node's disk, and the director has yet to move it.
+  if (const JobRecord* job = view.job(unit.job); job != nullptr && !job->home.empty() && job->home != node_)
+    return false;
   const auto claim = view.held.find(unit);
   return claim == view.held.end() || claim->second.node == node_;
 }
