@@ -25,6 +25,7 @@ StampFlags read_flags(std::string_view letters) {
     flags.ends_transaction |= letter == 'e';
     flags.ends_part |= letter == 'p';
     flags.continued |= letter == 'c';
+    flags.moves_row |= letter == 'm';
     flags.copied |= letter == 'r';
     flags.skips_foreign_keys |= letter == 'f';
   }
@@ -42,6 +43,7 @@ void write_stamp(const Stamp& stamp, std::string& text) {
   if (stamp.flags.ends_transaction) *end++ = 'e';
   if (stamp.flags.ends_part) *end++ = 'p';
   if (stamp.flags.continued) *end++ = 'c';
+  if (stamp.flags.moves_row) *end++ = 'm';
   if (stamp.flags.copied) *end++ = 'r';
   if (stamp.flags.skips_foreign_keys) *end++ = 'f';
   text.assign(room.data(), static_cast<size_t>(end - room.data()));

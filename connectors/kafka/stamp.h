@@ -22,6 +22,8 @@ struct StampFlags {
   bool ends_part : 1 = false;
   /// The update that it stands for goes on in the next record.
   bool continued : 1 = false;
+  /// And it leaves the table's key as it is, so that one row's changes are in two places.
+  bool moves_row : 1 = false;
   bool copied : 1 = false;
   bool skips_foreign_keys : 1 = false;
 };

@@ -1,5 +1,6 @@
 #include "connectors/kafka/stamping_mapper.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <span>
@@ -9,6 +10,11 @@
 
 namespace millrace {
 namespace {
+
+bool keeps_key(const Change& update) {
+  const auto stays = [&](uint32_t column) { return same_value(update.before[column], update.after[column]); };
+  return update.before != nullptr && !update.table->key.empty() && std::ranges::all_of(update.table->key, stays);
+}
 
 /// Walks a batch's changes and transactions beside its records.
 class Flagger {
@@ -20,6 +26,7 @@ class Flagger {
     if (last_at_) {
       flags_.ends_transaction = new_transaction;
       flags_.continued = ordinal == ordinal_ && is_lone_update();
+      flags_.moves_row = flags_.continued && keeps_key(changes_[0]);
       store();
     }
     while (changes_.size() > 1 && changes_.front().ordinal < ordinal) changes_ = changes_.subspan(1);

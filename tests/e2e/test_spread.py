@@ -86,6 +86,28 @@ def test_a_hop_follows_ddl_and_new_tables_and_outlives_a_node(db, kafka, target,
     wait_until_same(cluster.other_than().process, db, target)
 
 
+def test_a_row_that_moves_between_partitions_stops_the_job(db, kafka, target, make_job, make_cluster):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT)")
+    fill(db, "t", 50, "n, n")
+    sink = kafka.sink(db.name, {"topic_partitions": 2, "partition_key_fields": ["v"]})
+    producer = make_job(db.source() | {"startup.mode": "initial"}, sink)
+    producer.run()
+    job = make_job(kafka.source(db.name), jdbc(target, **TARGET_LOGIN), env=SPREAD, plugin="Kafka")
+    cluster = make_cluster(ids="a")
+    node = cluster["a"]
+    node.apply(job)
+    wait_for_parts(cluster, job.name, partitions(db.name))
+    db.sql("UPDATE t SET v = v + 100")
+    producer.run()
+    assert "has moved a row" in node.wait_for_state(job.name, "failed")["failure"]["cause"]
+
+    job.env["spread"] = False
+    node.apply(job)
+    producer.command("resnapshot")
+    producer.run()
+    wait_until_same(node.process, db, target)
+
+
 def test_each_record_reaches_a_topic_once_through_every_turn(kafka, topic, target, make_spread, make_cluster):
     kafka.produce(topic, canal_inserts(-1))
     job = make_spread(kafka.sink(f"{target.name}-spread", {"on_error": "dead_letter"}), source={"start_mode": "latest"})

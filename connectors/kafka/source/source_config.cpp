@@ -200,6 +200,7 @@ KafkaSourceConfig read_kafka_source(const Settings& settings, const JobFile& job
   for (const PluginBlock& sink : job.sinks) {
     note_transforms(sink, job, config);
     if (sink.declaration->name == "Kafka") note_kafka_sink(sink.settings, config);
+    if (sink.declaration->name == "Jdbc") config.has_mysql_sink = true;
   }
   if (is_part(job)) narrow_to(job.part, config);
   return config;

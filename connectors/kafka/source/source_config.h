@@ -46,6 +46,7 @@ struct KafkaSourceConfig {
   std::set<std::string> marks_topics;
   /// Of a spread job, the one partition to read.
   std::optional<TopicPartition> part;
+  bool has_mysql_sink = false;
   std::string group;
   bool mirrors_offsets = true;
   bool bounded = false;

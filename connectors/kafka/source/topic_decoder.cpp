@@ -43,6 +43,15 @@ void rejoin_update(std::vector<Change>& changes) {
   changes.pop_back();
 }
 
+/// Its insert may have been delivered already, and the delete would then remove it.
+Failure row_has_moved(const std::string& place) {
+  return {Fault::usage,
+          "at " + place +
+              ", the producer has moved a row to another partition or topic, since it does not choose them "
+              "by the table's key alone, and a spread job keeps no order between those",
+          "remove env.spread, and then copy the table again with `millrace resnapshot` of the producer"};
+}
+
 /// Whether a sink's refusal is one that a statement could mend.
 bool lacks_room(std::string_view cause) {
   constexpr std::array<std::string_view, 2> phrases{"has no column", "has no table"};
@@ -95,6 +104,7 @@ void TopicDecoder::decode(const Run& run, std::string_view bytes, ChangeList& ou
       restore_statement(record.part(Part::statement), change, out);
     }
   }
+  if (record.flags.moves_row && config_.part && config_.has_mysql_sink) throw row_has_moved(place_of(record));
   if (record.completes_update && first > 0 && out.changes.size() == first + 1) rejoin_update(out.changes);
 }
 
