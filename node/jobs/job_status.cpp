@@ -78,9 +78,9 @@ class StatusSum {
     const bool rests = state == name_of(job_->wish) && unit["runs"] == false;
     if (!is_current || (job_->wish != JobWish::run && !rests)) status_["settled"] = false;
     if (is_current && status_["failure"].is_null()) copy(unit, {"failure", "retry_at"});
-    if (unit["source"] != "") copy(unit, {"source", "sinks", "limits"});
+    if (!unit["source"].get<std::string>().empty()) copy(unit, {"source", "sinks", "limits"});
     nodes_.insert(unit["node"]);
-    has_parts_ = has_parts_ || unit["part"] != "";
+    has_parts_ = has_parts_ || !unit["part"].get<std::string>().empty();
     add_to<uint64_t>("memory_bytes", unit);
     note_waiting(unit);
     for (const Json& lane : unit["lanes"]) add_lane(lane, unit);
@@ -120,7 +120,7 @@ class StatusSum {
   }
 
   void note_waiting(const Json& from) {
-    if (status_["waiting"] == "" && from.contains("waiting")) copy(from, {"waiting"});
+    if (status_["waiting"].get<std::string>().empty() && from.contains("waiting")) copy(from, {"waiting"});
   }
 
   void add_lane(Json lane, const Json& unit) {
