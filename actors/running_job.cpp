@@ -2,6 +2,7 @@
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
+#include <caf/logger.hpp>
 #include <caf/send.hpp>
 #include <caf/thread_hook.hpp>
 #include <condition_variable>
@@ -56,6 +57,9 @@ class RunningJob::Actors {
           system_, {&job, index, &statuses[index], &limit, spill_folder, letter_folder, on_end}, checkpoint_));
       caf::anon_send(supervisors_.back(), StartAtom::value);
     }
+    // Spawning has tied the system's logger to this thread, and the destructor, on any other, would wait for it
+    // forever.
+    CAF_SET_LOGGER_SYS(nullptr);
   }
 
   ~Actors() { close(); }
