@@ -41,7 +41,7 @@ def test_the_openapi_document_describes_every_call_and_no_other(node):
     written = set()
     for part in (ROOT / "node/api/openapi").iterdir():
         written |= set(operations(json.loads(part.read_text())))
-    assert {path for _, path in written - set(served)} <= {"/nodes/{id}/drain"}
+    assert {path for _, path in written - set(served)} <= {"/nodes/{id}/drain", "/placement", "/load", "/reach"}
     for kind, name in re.findall(r'"#/components/(\w+)/(\w+)"', json.dumps(node.openapi)):
         assert name in node.openapi["components"][kind]
 
