@@ -16,8 +16,8 @@ from rig import local_file
 SECONDS = int(os.environ.get("MILLRACE_STEADY_SECONDS", "1800"))
 SAMPLES = 180
 # What the last third of the run may have beyond the first. RocksDB's log grows to 1 MiB for each of the four jobs,
-# and then starts anew.
-ALLOWED = {"memory, KiB": 8192, "descriptors": 4, "threads": 2, "state, KiB": 4096}
+# and then becomes a file that stays open until four are merged.
+ALLOWED = {"memory, KiB": 8192, "descriptors": 16, "threads": 2, "state, KiB": 4096}
 
 
 def measure(node):

@@ -123,7 +123,12 @@ class MysqlTargetSchema final : public TargetSchema {
       throw failure.blaming(statement.front().ordinal);
     }
     for (const Change& change : statement) {
-      if (!change.table->columns.empty()) known_[source_name_of(*change.table)] = change.table->shared_from_this();
+      const TableName source = source_name_of(*change.table);
+      if (notes_.table(source) == nullptr) {
+        known_.erase(source);
+      } else if (!change.table->columns.empty()) {
+        known_[source] = change.table->shared_from_this();
+      }
     }
   }
 
