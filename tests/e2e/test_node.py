@@ -254,3 +254,15 @@ def test_two_nodes_cannot_share_a_state_folder(node, make_node):
     second = make_node({"state_dir": node.state_dir}, start=False).start(wait=False)
     assert second.wait() == 1
     assert f"process {node.process.pid} holds the lock" in second.stderr
+
+
+@pytest.mark.parametrize("emptying", ["TRUNCATE t", "DROP TABLE t"])
+def test_a_deleted_jobs_position_is_not_taken_up_over_an_emptied_target(db, target, mirror, node, emptying):
+    node.apply(mirror)
+    wait_until_same(node.process, db, target)
+    node.api("DELETE", job_path(mirror.name))
+    target.sql(emptying)
+    refusal = node.api("POST", "/jobs", {"text": mirror.path.read_text()}, status=409)["error"]
+    target.sql(refusal["remedy"].split("run there: ")[1])
+    node.apply(mirror)
+    wait_until_same(node.process, db, target)
