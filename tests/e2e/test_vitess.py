@@ -75,6 +75,8 @@ def test_kills_during_a_copy_under_writes(vitess, make_vitess_job, table, kafka,
     with writer(0), writer(1):
         for _ in range(6):
             process = job.start()
+            if len(interrupted) < 2:
+                job.wait_for_changes(max(interrupted, default=0) + 1)
             time.sleep(random.uniform(0.1, 1.2))
             process.kill()
             interrupted.add(len(job.changes()))

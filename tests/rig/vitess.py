@@ -157,6 +157,13 @@ class Vitess:
         vschema = {"sharded": True, "vindexes": {"hash": {"type": "xxhash"}}, "tables": routed}
         self.control("ApplyVSchema", "--vschema", json.dumps(vschema), self.keyspace)
 
+        def is_known(table: str) -> bool:
+            with contextlib.suppress(pymysql.MySQLError):
+                return bool(self.sql(f"SHOW VSCHEMA VINDEXES ON {table}"))
+            return False
+
+        wait_until(lambda: all(map(is_known, tables)), "vtgate to hear of the VSchema")
+
     def ddl(self, statement: str) -> None:
         for shard in self.shards:
             self.sql(statement, shard.name)
