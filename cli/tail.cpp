@@ -1,9 +1,9 @@
 #include "cli/commands.h"
-#include "operations/findings.h"
 #include "cli/foreground.h"
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/options/address.h"
 #include "connectors/precheck.h"
+#include "operations/findings.h"
 
 #include <nlohmann/json.hpp>
 

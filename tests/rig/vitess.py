@@ -18,7 +18,7 @@ from rig.etcd import Etcd
 from rig.history import Change, Keys, Row, assert_same_rows, replay
 from rig.mirror import stored_rows
 from rig.mysql import Mysql
-from rig.process import LOOPBACK, Process, free_port, scratch_folder
+from rig.process import LOOPBACK, Process, free_port, scratch_folder, wait_until
 from rig.session import Database
 from rig.tools import tool
 
