@@ -27,7 +27,7 @@ configure() {
   export MYSQLCLIENT_PREFIX RDKAFKA_PREFIX
   # Paths are hashed relative to the checkout, so that a clone in another folder reuses the objects.
   export CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1
-  [[ -e $BUILD/build.ninja ]] || cmake -S "$ROOT" --preset release --log-level=WARNING >/dev/null
+  [[ -e $BUILD/build.ninja ]] || cmake -S "$ROOT" --preset "${BUILD##*/}" --log-level=WARNING >/dev/null
 }
 
 # build TARGET...

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "codecs/binlog/event_bodies.h"
+#include "codecs/text/stored_json.h"
 #include "model/failure.h"
 #include "model/text.h"
 
@@ -60,7 +61,7 @@ std::string BinlogPosition::encode() const {
 
 BinlogPosition BinlogPosition::decode(std::string_view stored) {
   try {
-    const auto fields = nlohmann::ordered_json::parse(stored);
+    const auto fields = parse_stored(stored);
     BinlogPosition position{.server = fields.at("server"), .place = {fields.at("file"), fields.at("pos")}};
     if (fields.contains("gtid")) {
       position.gtids = GtidSet::parse(fields["gtid"].get<std::string>());

@@ -5,6 +5,8 @@
 #include <bit>
 
 #include "codecs/binlog/byte_reader.h"
+#include "codecs/text/unicode.h"
+#include "model/failure.h"
 #include "model/text.h"
 
 namespace millrace {
@@ -50,7 +52,7 @@ void read_tagged_header(ByteReader body, TransactionHeader& header, MysqlGtid& g
     const uint64_t value = read_varint(body);
     // The lowest bit of a signed value is its sign.
     if (field == number) gtid.number = static_cast<int64_t>(value >> 1);
-    if (field == tag) gtid.origin.tag = body.bytes(value);
+    if (field == tag) gtid.origin.tag = logged_tag(body.bytes(value));
     if (field >= immediate_time && value != 0) header.commit_time = static_cast<int64_t>(value);
   }
 }
@@ -136,6 +138,10 @@ Operation operation_of(EventType type) {
 Rotation parse_rotation(const Event& event) {
   ByteReader body(event.body);
   const uint64_t offset = body.u64();
+  if (!is_valid_utf8(body.rest())) {
+    throw Failure(Fault::blocked, "the name of a binlog file is not UTF-8, so no position in it can be stored",
+                  "give the server's log_bin another name");
+  }
   return {body.rest(), offset};
 }
 
@@ -167,7 +173,7 @@ std::string_view query_text(const Event& event) {
 
 LoggedStatement parse_statement(const Event& event) {
   const QueryParts parts = split_query(event);
-  LoggedStatement statement{.sql = std::string(parts.sql), .database = std::string(parts.database)};
+  LoggedStatement statement{.sql = std::string(parts.sql), .database = valid_utf8(parts.database)};
   constexpr uint16_t session_specific_flag = 0x4;
   statement.uses_temporary_table = (event.flags & session_specific_flag) != 0;
   ByteReader variables(parts.variables);

@@ -57,6 +57,11 @@ void append_u64(std::string& out, uint64_t value) {
 
 }  // namespace
 
+std::string logged_tag(std::string_view bytes) {
+  if (!bytes.empty() && !is_tag(bytes)) throw_damaged("a GTID has an impossible tag");
+  return lower_case(bytes);
+}
+
 std::string MysqlGtid::text() const {
   return fmt::format("{}:{}{}{}", uuid_text(origin), origin.tag, origin.tag.empty() ? "" : ":", number);
 }
@@ -104,8 +109,7 @@ GtidSet GtidSet::decode(std::string_view bytes) {
     GtidOrigin origin;
     reader.bytes(origin.uuid.size()).copy(origin.uuid.data(), origin.uuid.size());
     // A tag's length is a variable-length integer, which for short ones is the value doubled.
-    if (tagged) origin.tag = reader.bytes(reader.u8() / 2);
-    if (!origin.tag.empty() && !is_tag(origin.tag)) throw_damaged("a GTID has an impossible tag");
+    if (tagged) origin.tag = logged_tag(reader.bytes(reader.u8() / 2));
     for (uint64_t ranges = reader.u64(); ranges > 0; --ranges) {
       const auto first = static_cast<int64_t>(reader.u64());
       const auto end = static_cast<int64_t>(reader.u64());

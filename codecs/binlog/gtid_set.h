@@ -28,6 +28,9 @@ struct GtidOrigin {
   bool operator==(const GtidOrigin&) const = default;
 };
 
+/// A tag as an event has it, which may be empty. Throws for a damaged one, which no stored position could hold.
+std::string logged_tag(std::string_view bytes);
+
 struct MysqlGtid {
   GtidOrigin origin;
   int64_t number = 0;

@@ -208,7 +208,7 @@ void read_optional_field(OptionalField kind, ByteReader field, ServerFamily fami
 }
 
 std::string read_name(ByteReader& reader) {
-  std::string name(reader.bytes(reader.packed()));
+  std::string name = valid_utf8(reader.bytes(reader.packed()));
   reader.skip(1);
   return name;
 }

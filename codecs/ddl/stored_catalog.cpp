@@ -1,7 +1,9 @@
 #include "codecs/ddl/stored_catalog.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "codecs/text/stored_json.h"
 #include "model/failure.h"
 
 namespace millrace {
@@ -150,8 +152,17 @@ std::string stored(Json value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+/// Plans and printers look these up in tables.
+void check_restored(const TableDefinition& table) {
+  for (const ColumnDefinition& column : table.columns) require_stored(column.type <= ColumnType::timestamp);
+  for (const Index& index : table.indexes) require_stored(index.kind <= IndexKind::spatial);
+  for (const ForeignKey& key : table.foreign_keys) {
+    require_stored(std::max(key.on_delete, key.on_update) <= ReferenceAction::set_null);
+  }
+}
+
 void restore_entry(std::string_view key, const std::string& text, Catalog& catalog) {
-  const Json value = Json::parse(text);
+  const Json value = parse_stored(text);
   if (value.at("v") != format_version) {
     throw Failure(Fault::blocked, "the job's table definitions were stored by another version of Millrace",
                   "run the version that wrote them, or a newer one");
@@ -159,8 +170,10 @@ void restore_entry(std::string_view key, const std::string& text, Catalog& catal
   if (key.starts_with(database_prefix)) {
     catalog.put_database(std::string(key.substr(database_prefix.size())), value.at("collation").get<std::string>());
   } else {
-    const Json name = Json::parse(key.substr(table_prefix.size()));
-    catalog.put({name.at(0), name.at(1)}, value.get<TableDefinition>());
+    const Json name = parse_stored(key.substr(table_prefix.size()));
+    auto definition = value.get<TableDefinition>();
+    check_restored(definition);
+    catalog.put({name.at(0), name.at(1)}, std::move(definition));
   }
 }
 

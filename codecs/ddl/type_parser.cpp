@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "codecs/text/time_text.h"
 #include "model/text.h"
 
 namespace millrace {
@@ -101,12 +102,21 @@ void make_float(ColumnDefinition& column, bool single) {
   column.type_name = single ? "float" : "double";
 }
 
+/// No server takes more, but the text may come from a queue. Plans index tables and make room by these.
+bool are_possible_sizes(ColumnType type, uint32_t size, uint32_t scale) {
+  constexpr uint32_t most_scale = 38;
+  constexpr uint32_t most_fixed_size = 256;
+  if (type >= time) return size <= max_time_scale;
+  return scale <= most_scale && (size <= most_fixed_size || (type != fixed_bytes && type != float32));
+}
+
 void parse_sizes(Tokens& tokens, ColumnSpec& spec) {
   constexpr uint32_t bits_of_float = 24;
   ColumnDefinition& column = spec.column;
   const uint32_t size = tokens.number();
   const bool scaled = tokens.accept(",");
   const uint32_t scale = scaled ? tokens.number() : 0;
+  if (!are_possible_sizes(column.type, size, scale)) throw DdlError("a type has an impossible size");
   if (is_integer(column.type)) column.display_width = fmt::format("({})", size);
   switch (column.type) {
     case float32:

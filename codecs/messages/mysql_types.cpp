@@ -3,12 +3,9 @@
 #include <optional>
 
 #include "codecs/ddl/type_parser.h"
-#include "codecs/text/time_text.h"
 
 namespace millrace {
 namespace {
-
-constexpr uint8_t most_decimal_scale = 38;
 
 std::optional<ColumnDefinition> parsed_type(std::string_view type) {
   const LoggedStatement statement{.sql = std::string(type)};
@@ -28,7 +25,6 @@ std::optional<ColumnDefinition> parsed_type(std::string_view type) {
   if (column.type == ColumnType::year) column.is_unsigned = column.zerofill = false;
   const bool boolean = column.type == ColumnType::tinyint && column.display_width == "(1)";
   if (is_integer(column.type) && !column.zerofill && !boolean) column.display_width.clear();
-  if (column.scale > (column.type == ColumnType::decimal ? most_decimal_scale : max_time_scale)) return std::nullopt;
   return column;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <limits>
 
 #include "codecs/binlog/stored_values.h"
@@ -105,13 +106,19 @@ double parse_double(std::string_view text) {
   double value = 0;
   const char* const last = text.data() + text.size();
   const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc{} || end != last) refuse("a number");
+  if (error != std::errc{} || end != last || !std::isfinite(value)) refuse("a number");
   return value;
 }
 
 std::string_view parse_decimal(std::string_view text) {
-  const auto is_allowed = [](char c) { return (c >= '0' && c <= '9') || c == '.' || c == '-'; };
-  if (text.empty() || !std::ranges::all_of(text, is_allowed)) refuse("a DECIMAL");
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const auto* const first = text.begin() + (text.starts_with('-') ? 1 : 0);
+  const auto* const point = std::find_if_not(first, text.end(), is_digit);
+  const bool ends_well =
+      point == text.end() || (*point == '.' && point + 1 != text.end() && std::all_of(point + 1, text.end(), is_digit));
+  // Only ZEROFILL pads a number, and it allows no sign.
+  const bool padded = point - first > 1 && *first == '0';
+  if (point == first || !ends_well || (padded && first != text.begin())) refuse("a DECIMAL");
   while (text.size() > 1 && text[0] == '0' && text[1] != '.') text.remove_prefix(1);
   return text;
 }

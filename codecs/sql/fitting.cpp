@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "codecs/binlog/cells.h"
 #include "codecs/ddl/definition.h"
@@ -25,9 +26,7 @@ std::string_view kept(std::string_view text, Arena& arena) {
 
 std::string labels_of(uint64_t bits, const Column& column) {
   std::string list;
-  for (size_t i = 0; i < column.labels.size(); ++i) {
-    if ((bits >> i) & 1U) list += ',' + column.labels[i];
-  }
+  for (; bits != 0; bits &= bits - 1) list += ',' + column.labels.at(static_cast<size_t>(std::countr_zero(bits)));
   return list.erase(0, 1);
 }
 

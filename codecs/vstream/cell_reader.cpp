@@ -26,7 +26,10 @@ bool lists_labels(const Field& field) {
 
 std::vector<std::string> labels_in(const Field& field, CharsetCatalog& charsets) {
   const LoggedStatement statement{.sql = fmt::format("CREATE TABLE d.t (c {})", field.column_type)};
-  return std::get<CreateTable>(parse_sql(statement, {.charsets = &charsets})).edit.columns.at(0).column.labels;
+  // What cannot be read of a table's body is noted, not thrown.
+  const TableEdit edit = std::get<CreateTable>(parse_sql(statement, {.charsets = &charsets})).edit;
+  if (edit.columns.empty()) refuse("the tablet names a type that cannot be read");
+  return edit.columns.front().column.labels;
 }
 
 unsigned bits_of(ColumnType type) {

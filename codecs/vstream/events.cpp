@@ -3,35 +3,42 @@
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
+#include "codecs/vstream/wire.h"
 #include "model/failure.h"
 
 namespace millrace::vitess {
 namespace {
 
-/// A protobuf message. Asking a field for a value of the wrong kind throws.
+/// A protobuf message. A damaged one, or asking a field for a value of the wrong kind, throws as `refuse_message` does.
 class Reader {
  public:
   explicit Reader(std::string_view bytes) : reader_(bytes.data(), bytes.size()) {}
 
   /// The number of the next field, or 0 at the end. That field must then be read or skipped.
-  uint32_t next() { return reader_.next() ? reader_.tag() : 0; }
-  void skip() { reader_.skip(); }
+  uint32_t next() {
+    return checked([&] { return reader_.next() ? reader_.tag() : 0; });
+  }
+  void skip() {
+    checked([&] { reader_.skip(); });
+  }
   uint64_t number() {
     require(protozero::pbf_wire_type::varint);
-    return reader_.get_uint64();
+    return checked([&] { return reader_.get_uint64(); });
   }
   std::string_view bytes() {
     require(protozero::pbf_wire_type::length_delimited);
-    const protozero::data_view view = reader_.get_view();
+    const protozero::data_view view = checked([&] { return reader_.get_view(); });
     return {view.data(), view.size()};
   }
   /// The next field with this number; empty if there is none.
-  std::string_view find(uint32_t field) { return reader_.next(field) ? bytes() : std::string_view(); }
+  std::string_view find(uint32_t field) {
+    return checked([&] { return reader_.next(field); }) ? bytes() : std::string_view();
+  }
   [[nodiscard]] std::string_view rest() const { return {reader_.data().data(), reader_.length()}; }
 
  private:
   void require(protozero::pbf_wire_type type) const {
-    if (reader_.wire_type() != type) throw protozero::unknown_pbf_wire_type_exception();
+    if (reader_.wire_type() != type) refuse_message();
   }
 
   protozero::pbf_reader reader_;
@@ -64,8 +71,9 @@ bool has_bit(std::string_view bitmap, bool value) {
       default: reader.skip();
     }
   }
+  if (count > bits.size() * 8) refuse_message();
   for (uint64_t i = 0; i < count; ++i) {
-    if (((static_cast<unsigned char>(bits.at(i / 8)) >> (i % 8) & 1) != 0) == value) return true;
+    if (((static_cast<unsigned char>(bits[i / 8]) >> (i % 8) & 1) != 0) == value) return true;
   }
   return false;
 }
@@ -75,6 +83,11 @@ Vgtid::value_type read_position(std::string_view entry) {
 }
 
 }  // namespace
+
+void refuse_message() {
+  throw Failure(Fault::blocked, "vtgate sent a damaged message",
+                "check that the address is that of a vtgate's gRPC port, and that nothing in between alters it");
+}
 
 std::optional<Event> take_event(std::string_view& response) {
   constexpr uint64_t nanoseconds = 1'000'000'000;
@@ -178,16 +191,8 @@ RowParts parts_of(std::string_view row) {
 }
 
 Values values_of(std::string_view row) {
-  auto [lengths, rest] = parts_of(row);
   Values values;
-  const char* const end = lengths.data() + lengths.size();
-  for (const char* next = lengths.data(); next != end;) {
-    const int64_t length = protozero::decode_zigzag64(protozero::decode_varint(&next, end));
-    std::optional<std::string_view>& value = values.emplace_back();
-    if (length < 0) continue;
-    value = rest.substr(0, length);
-    rest = rest.substr(length);
-  }
+  for (RowParts parts = parts_of(row); !parts.lengths.empty();) values.push_back(take_cell(parts));
   return values;
 }
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <protozero/varint.hpp>
 
 #include "codecs/binlog/weights.h"
 #include "codecs/ddl/definition.h"
 #include "codecs/ddl/names.h"
+#include "codecs/vstream/wire.h"
 
 namespace millrace::vitess {
 namespace {
@@ -84,29 +84,26 @@ size_t ShardRows::weight(size_t bytes, size_t count, Operation operation) const 
 
 const Cell* ShardRows::read_row(std::string_view row, Arena& arena) const {
   if (row.empty()) return nullptr;
-  auto [lengths, values] = parts_of(row);
-  const char* next = lengths.data();
-  const char* const end = next + lengths.size();
+  RowParts parts = parts_of(row);
   Cell* const cells = arena.allocate<Cell>(view_.shown->columns.size());
   Cell* cell = cells;
   size_t i = 0;
   try {
     for (; i < steps_.size(); ++i) {
       const Step& step = steps_[i];
-      const int64_t length = protozero::decode_zigzag64(protozero::decode_varint(&next, end));
-      if (length < 0) {
+      if (const std::optional<std::string_view> text = take_cell(parts)) {
+        if (step.shown) step.reader.read(*text, *cell++, arena);
+      } else {
         if (!step.nullable) throw partial_image();
         if (step.shown) (cell++)->kind = CellKind::null;
-      } else {
-        const std::string_view text = values.substr(0, length);
-        values = values.substr(length);
-        if (step.shown) step.reader.read(text, *cell++, arena);
       }
     }
   } catch (const Failure& failure) {
     throw failure.at(place_of(table(), i));
   }
-  if (next != end) throw Failure(Fault::blocked, "Vitess sent a row with more cells than its table has columns");
+  if (!parts.lengths.empty()) {
+    throw Failure(Fault::blocked, "Vitess sent a row with more cells than its table has columns");
+  }
   return cells;
 }
 
@@ -158,9 +155,10 @@ std::vector<uint32_t> ShardRows::columns_named(std::span<const std::string> name
 Key ShardRows::key_from(const Values& parts, std::span<const uint32_t> columns) const {
   thread_local Arena arena;
   arena.clear();
+  if (parts.size() < columns.size()) refuse_message();
   Key key;
   for (const uint32_t column : columns) {
-    const std::optional<std::string_view>& text = parts.at(key.size());
+    const std::optional<std::string_view>& text = parts[key.size()];
     if (!text) throw partial_image().at(table_name().dotted());
     Cell cell{};
     const bool as_stored = is_text(table().columns[column].type);
@@ -172,7 +170,10 @@ Key ShardRows::key_from(const Values& parts, std::span<const uint32_t> columns) 
 
 Key ShardRows::key_in(const Values& row, std::span<const uint32_t> columns) const {
   Values parts;
-  for (const uint32_t column : columns) parts.push_back(row.at(column));
+  for (const uint32_t column : columns) {
+    if (column >= row.size()) refuse_message();
+    parts.push_back(row[column]);
+  }
   return key_from(parts, columns);
 }
 

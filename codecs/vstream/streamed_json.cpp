@@ -64,7 +64,7 @@ class Respeller {
     if (copy_if('{')) {
       copy_members(depth + 1);
     } else if (copy_if('[')) {
-      for (; !copy_if(']'); copy_if(',')) copy_value(depth + 1);
+      copy_elements(depth + 1);
     } else if (peek() == '"') {
       copy_string();
     } else {
@@ -94,6 +94,12 @@ class Respeller {
     }
     out_ = write_text(out_, spelled.size() <= word.size() + (word.size() / 2) ? spelled : word);
     text_.remove_prefix(word.size());
+  }
+
+  void copy_elements(size_t depth) {
+    if (copy_if(']')) return;
+    for (bool more = true; more; more = copy_if(',')) copy_value(depth);
+    if (!copy_if(']')) refuse();
   }
 
   void copy_members(size_t depth) {

@@ -8,6 +8,7 @@
 
 #include "codecs/binlog/gtid_set.h"
 #include "codecs/text/json_text.h"
+#include "codecs/text/stored_json.h"
 #include "model/failure.h"
 #include "model/text.h"
 
@@ -129,7 +130,7 @@ bool share_keys(const std::string& shard, const std::string& other) {
 
 Bookmark Bookmark::decode(std::string_view text) {
   try {
-    const Json stored = Json::parse(text);
+    const Json stored = parse_stored(text);
     Bookmark bookmark{.keyspace = stored.at("vgtid").at(0).at("keyspace"),
                       .leader = stored.value("leader", ""),
                       .delivered_changes = stored.value("delivered_changes", uint64_t{0}),

@@ -127,8 +127,13 @@ DebeziumField integer_field(const ColumnDefinition& column, const FieldContext& 
 DebeziumField bit_field(const Column& column, const FieldContext& context) {
   if (column.length == 1) return with(named_field("boolean"), boolean_writer(*context.settings));
   const size_t size = std::min<size_t>((column.length + 7) / 8, sizeof(uint64_t));
+  // A queue's record may name a type that is out of date.
+  const ValueMisfit misfit(context.settings->accepts_loss, "");
   return with(named_field("bytes", "io.debezium.data.Bits", fmt::format(R"("length":"{}")", column.length)),
-              [size](const Cell& cell, Buffer& out) {
+              [size, misfit](const Cell& cell, Buffer& out) {
+                if (static_cast<size_t>(std::bit_width(cell.natural)) > size * 8) {
+                  misfit.report("more bits than its column has");
+                }
                 const auto bytes = std::bit_cast<std::array<char, sizeof(uint64_t)>>(cell.natural);
                 append_quoted_bytes({bytes.data(), size}, BytesSpelling::base64, out);
               });

@@ -58,9 +58,17 @@ TEST(BinlogPosition, SurvivesStorage) {
 TEST(BinlogPosition, RefusesWhatItDidNotWrite) {
   for (const char* stored :
        {"", "[]", R"({"file":"b.1","pos":4})", R"({"file":"b.1","pos":"4","server":"s"})",
-        R"({"file":"b.1","pos":4,"server":"s","gtid":"x"})", R"({"file":"b.1","pos":4,"server":"s","anchor":[1]})"}) {
+        R"({"file":"b.1","pos":4,"server":"s","gtid":"x"})", R"({"file":"b.1","pos":4,"server":"s","anchor":[1]})",
+        R"({"file":"b.1","pos":4.5,"server":"s"})", R"({"file":"b.1","pos":18446744073709551616,"server":"s"})"}) {
     EXPECT_THAT(cause_of([&] { BinlogPosition::decode(stored); }), testing::HasSubstr("not a MySQL binlog position"));
   }
+}
+
+TEST(BinlogPosition, TakesNothingFromAnEventThatItCouldNotStore) {
+  BinlogOffset place;
+  const std::string rotation = event_bytes(EventType::rotate, little_endian(4, 8) + "caf\xe9.000002");
+  EXPECT_THAT(cause_of([&] { place.move_past(parse_event(rotation)); }), testing::HasSubstr("not UTF-8"));
+  EXPECT_THAT(cause_of([] { logged_tag("a:b"); }), testing::HasSubstr("impossible tag"));
 }
 
 }  // namespace

@@ -183,5 +183,19 @@ TEST_F(Editing, RefusesStoredFormsThatItDoesNotKnow) {
   EXPECT_THAT(restoring("{"), testing::ThrowsMessage<Failure>(HasSubstr("damaged")));
 }
 
+TEST_F(Editing, RefusesAStoredTableThatNoReleaseWrote) {
+  for (const char* members : {R"("columns":[{"type":25}])", R"("columns":[{"length":1e30}])",
+                              R"("indexes":[{"kind":5}])", R"("foreign_keys":[{"on_update":3}])"}) {
+    const Entries entries{{R"(table:["d","t"])", std::string(R"({"v":1,)") + members + '}'}};
+    EXPECT_THAT([&] { restore_catalog(entries, catalog); }, testing::ThrowsMessage<Failure>(HasSubstr("damaged")));
+  }
+}
+
+TEST_F(Editing, RefusesSizesThatNoServerTakes) {
+  for (const std::string type : {"time(7)", "datetime(256)", "decimal(9,256)", "binary(4000000000)", "float(999,1)"}) {
+    EXPECT_THAT(refusal("create table t (c " + type + ')'), HasSubstr("impossible size"));
+  }
+}
+
 }  // namespace
 }  // namespace millrace

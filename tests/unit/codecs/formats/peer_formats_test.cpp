@@ -148,5 +148,11 @@ TEST(GeometryText, RefusesCutAndEndlessShapes) {
   EXPECT_THAT(refusal(nested), HasSubstr("nested"));
 }
 
+TEST_F(PeerFormats, BitsBeyondTheirColumnAreNotCutOff) {
+  const Column column{.type = ColumnType::bit, .length = 3};
+  EXPECT_THAT(cause_of([&] { record({column}, {.kind = CellKind::unsigned_integer, .natural = 256}); }),
+              HasSubstr("more bits than its column has"));
+}
+
 }  // namespace
 }  // namespace millrace

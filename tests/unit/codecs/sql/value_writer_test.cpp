@@ -94,5 +94,14 @@ TEST(JsonLiteral, BuildsOnlyDocumentsThatTextWouldChange) {
       R"(CAST(JSON_OBJECT(JSON_UNQUOTE('"a"'),JSON_ARRAY(CAST('3.10' AS DECIMAL(3,2)),CAST('null' AS JSON))) AS JSON))");
 }
 
+TEST(ValueWriter, ASetHasOnlyItsOwnMembersHoweverManyLabelsARecordLists) {
+  Column from{.type = set, .labels = std::vector<std::string>(64, "a")};
+  from.labels.emplace_back("beyond");
+  const ColumnDefinition to{{.type = varying_text}};
+  SqlText sql;
+  ValueWriter(from, to).append({.kind = CellKind::set, .natural = 1}, sql);
+  EXPECT_EQ(sql.text.view(), "'a'");
+}
+
 }  // namespace
 }  // namespace millrace

@@ -77,6 +77,8 @@ TEST(StreamedJson, RefusesWhatIsCutOffOrTooDeep) {
   EXPECT_THROW(respelled(R"({"a": 1)"), Failure);
   EXPECT_THROW(respelled(R"(["a\)"), Failure);
   EXPECT_THROW(respelled("[,]"), Failure);
+  EXPECT_THROW(respelled("[1 2]"), Failure);
+  EXPECT_THROW(respelled("[1,]"), Failure);
   EXPECT_THROW(respelled(std::string(100'000, '[')), Failure);
 }
 
@@ -145,6 +147,20 @@ TEST_F(ShardRowsTest, KeysOrderAsTheirValues) {
   expect_rising("TIME", {"-100:00:00", "-01:00:00", "00:00:00", "99:00:00", "100:00:00"});
   expect_rising("DATETIME(1)", {"0000-00-00 00:00:00.0", "2026-12-31 23:59:59.9", "2027-01-01 00:00:00.0"});
   expect_rising("VARBINARY(2)", {"", "a", "aa", "\xff"});
+}
+
+TEST(Events, DamageIsAFailureThatNamesVtgate) {
+  const auto refused = testing::ThrowsMessage<Failure>(testing::HasSubstr("vtgate sent a damaged message"));
+  // Cut off, of no wire type, and of the wrong one.
+  for (std::string_view response : {"\x0a\x05\x08", "\x0f", "\x08\x01"}) {
+    EXPECT_THAT([&] { take_event(response); }, refused);
+  }
+  EXPECT_THAT([] { values_of("\x0a\x01\x06\x12\x01x"); }, refused) << "a cell is longer than its row";
+  EXPECT_THAT([] { read_rows("\x12\x04\x1a\x02\x08\x09"); }, refused) << "a bitmap lacks its bits";
+}
+
+TEST_F(ShardRowsTest, RefusesATypeThatItCannotRead) {
+  EXPECT_THROW(plan("ENUM('a')", {.column_type = "enum("}), Failure);
 }
 
 }  // namespace

@@ -1,0 +1,23 @@
+# Every build describes them, so that lint can read them. Only the preset `address` can link them.
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(fuzz_support OBJECT EXCLUDE_FROM_ALL ${support})
+target_link_libraries(fuzz_support PUBLIC codecs PkgConfig::re2)
+# Checks are not what the fuzzers should explore.
+set(unguided $<$<CONFIG:Sanitized>:-fno-sanitize=fuzzer-no-link>)
+target_compile_options(fuzz_support PRIVATE ${unguided})
+
+add_custom_target(fuzzers)
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(source ${fuzzers})
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE fuzz_support)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
+foreach(name expression json_path)
+  target_link_libraries(${name}_fuzzer PRIVATE transforms)
+endforeach()
+foreach(name dsn import job_file marks)
+  target_link_libraries(${name}_fuzzer PRIVATE connectors)
+endforeach()

@@ -1,0 +1,1 @@
+"""Makes the fuzzers' first inputs from the project's own tests."""
