@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "codecs/text/stored_json.h"
 #include "model/failure.h"
 
 namespace millrace {
@@ -24,7 +25,7 @@ std::string encode_mark_head(const MarkHead& head) {
 
 MarkHead decode_mark_head(std::string_view stored) {
   try {
-    const auto fields = nlohmann::ordered_json::parse(stored);
+    const auto fields = parse_stored(stored);
     if (const int format = fields.at("format"); format != format_version) {
       throw Failure(
           Fault::blocked,

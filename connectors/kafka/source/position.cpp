@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "codecs/text/json_text.h"
+#include "codecs/text/stored_json.h"
+#include "connectors/kafka/topic_template.h"
 
 namespace millrace {
 namespace {
@@ -45,7 +47,7 @@ void read_places(const Json& object, KafkaPosition& position) {
   constexpr size_t with_anchor = 4;
   for (const auto& [name, numbers] : object.items()) {
     const auto partition = TopicPartition::parse(name);
-    if (!partition) throw unreadable("is damaged");
+    require_stored(partition && is_legal_topic(partition->topic) && partition->index <= INT32_MAX - page_size);
     PartitionPlace place{.next = numbers.at(0)};
     if (numbers.size() >= with_anchor) place.last = {numbers.at(1), numbers.at(2), numbers.at(3)};
     for (size_t i = with_anchor; i < numbers.size(); ++i) place.ahead[numbers[i].at(0)] = numbers[i].at(1);
@@ -68,11 +70,11 @@ void read_head(const Json& head, KafkaPosition& position) {
 KafkaPosition KafkaPosition::of(const Mark& mark) {
   KafkaPosition position;
   try {
-    const Json head = Json::parse(mark.head.position);
+    const Json head = parse_stored(mark.head.position);
     if (!head.contains("partitions")) throw unreadable("is not that of a Kafka source");
     if (head.at("v") != format_version) throw unreadable("was stored by a later release");
     for (const auto& [key, value] : mark.entries) {
-      if (is_page_of_offsets(key)) read_places(Json::parse(value), position);
+      if (is_page_of_offsets(key)) read_places(parse_stored(value), position);
       if (key.starts_with(topic_prefix)) position.topic_ids[key.substr(topic_prefix.size())] = value;
       if (key == selection_key) position.selection = value;
       if (key == statements_key) position.statements = value;

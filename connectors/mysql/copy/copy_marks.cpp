@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "codecs/text/stored_json.h"
 #include "model/failure.h"
 
 namespace millrace {
@@ -39,14 +40,14 @@ CopyMarks::CopyMarks(const Entries& entries) : automatic_(entries.contains(autom
   for (const auto& [key, value] : entries) {
     if (!key.starts_with(table_keys)) continue;
     try {
-      const Json parts = Json::parse(key.substr(table_keys.size()));
+      const Json parts = parse_stored(key.substr(table_keys.size()));
       const TableName name{parts.at(0), parts.at(1)};
       if (value == done) {
         finished_.insert(name);
       } else if (value == left_out) {
         left_out_.insert(name);
       } else {
-        unfinished_[name] = decode(key, Json::parse(value));
+        unfinished_[name] = decode(key, parse_stored(value));
       }
     } catch (const Json::exception&) {
       throw_damaged_entry(key);

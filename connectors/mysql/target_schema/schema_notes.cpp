@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "codecs/text/stored_json.h"
 #include "model/failure.h"
 
 namespace millrace {
@@ -29,7 +30,7 @@ std::string key_of(std::string_view prefix, const TableName& name) {
 }
 
 TableName name_in(std::string_view key, std::string_view prefix) {
-  const Json name = Json::parse(key.substr(prefix.size()));
+  const Json name = parse_stored(key.substr(prefix.size()));
   return {name.at(0), name.at(1)};
 }
 
@@ -70,7 +71,7 @@ void SchemaNotes::read(const std::string& key, const std::optional<std::string>&
   const bool ours = key.starts_with(table_prefix) || key.starts_with(indexes_prefix) || key == start_key ||
                     key == plan_key || key == progress_key;
   if (!ours) return;
-  const Json value = text ? Json::parse(*text) : Json();
+  const Json value = text ? parse_stored(*text) : Json();
   if (text && value.at("v") != format_version) {
     throw Failure(Fault::blocked, "the job's notes in the target were stored by another version of Millrace",
                   "run the version that wrote them, or a newer one");

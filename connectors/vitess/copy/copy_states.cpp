@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "codecs/text/stored_json.h"
+#include "model/failure.h"
 #include "model/text.h"
 
 namespace millrace::vitess {
@@ -17,17 +19,23 @@ constexpr std::string_view prefix = "copy/";
 
 }  // namespace
 
-CopyStates::CopyStates(const Entries& entries) : automatic_(entries.contains(automatic_key)) {
+CopyStates::CopyStates(const Entries& entries) try : automatic_(entries.contains(automatic_key)) {
   for (const auto& [key, text] : entries) {
     if (!key.starts_with(prefix)) continue;
-    const Json stored = Json::parse(text);
+    const Json stored = parse_stored(text);
     CopyState& state = unfinished_[key.substr(prefix.size())];
     stored.at("complete").get_to(state.complete);
     stored.at("frontiers").get_to(state.frontiers);
     stored.at("rows").get_to(state.rows);
     stored.at("again").get_to(state.again);
-    for (auto& [shard, frontier] : state.frontiers) frontier = absl::HexStringToBytes(frontier);
+    for (auto& [shard, frontier] : state.frontiers) {
+      const std::string hex = std::exchange(frontier, absl::HexStringToBytes(frontier));
+      require_stored(hex_of(frontier) == hex);
+    }
   }
+} catch (const Json::exception&) {
+  throw Failure(Fault::blocked, "the stored progress of the copy is damaged",
+                "restore the job's state, or start it anew with `millrace state reset`");
 }
 
 void CopyStates::make_automatic() {

@@ -9,6 +9,7 @@
 
 #include "codecs/ddl/expressions.h"
 #include "codecs/ddl/names.h"
+#include "codecs/text/stored_json.h"
 #include "model/failure.h"
 #include "model/text.h"
 
@@ -156,8 +157,11 @@ std::string encode(const DeclaredTables& tables) {
   return Json(tables).dump();
 }
 
-DeclaredTables decode_declared(const std::string& text) {
-  return Json::parse(text).get<DeclaredTables>();
+DeclaredTables decode_declared(const std::string& text) try {
+  return parse_stored(text).get<DeclaredTables>();
+} catch (const Json::exception&) {
+  throw Failure(Fault::blocked, "the stored `schema` blocks are damaged",
+                "restore the job's state, or start it anew with `millrace state reset`");
 }
 
 void look_up(DeclaredTables& tables, const std::string& url) {

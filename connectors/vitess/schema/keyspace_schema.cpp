@@ -8,6 +8,7 @@
 
 #include "codecs/ddl/follower.h"
 #include "codecs/ddl/stored_catalog.h"
+#include "codecs/text/stored_json.h"
 #include "connectors/vitess/schema/declared_tables.h"
 
 namespace millrace::vitess {
@@ -101,13 +102,16 @@ KeyspaceSchema::Shard& KeyspaceSchema::add_shard(const std::string& name, const 
   return shards_.insert_or_assign(name, Shard{{*keyspace_, selection_, name, catalog}}).first->second;
 }
 
-void KeyspaceSchema::restore(Shard& shard, const std::string& entry) {
-  const Json stored = Json::parse(entry);
+void KeyspaceSchema::restore(Shard& shard, const std::string& entry) try {
+  const Json stored = parse_stored(entry);
   stored.at("owed").get_to(shard.owed);
   for (const Json& table : stored.at("differences")) {
     shard.tables.catalog.put(*shard.differences.insert({keyspace_->name(), table}).first, nullptr);
   }
   restore_catalog(stored.at("tables").get<Entries>(), shard.tables.catalog);
+} catch (const Json::exception&) {
+  throw Failure(Fault::blocked, "the stored tables of a shard are damaged",
+                "restore the job's state, or start it anew with `millrace state reset`");
 }
 
 std::string KeyspaceSchema::entry_of(const Shard& shard) const {
