@@ -170,7 +170,7 @@ class HttpServer::Listener {
         co_await pause.async_wait(noting(error));
         continue;
       }
-      socket.set_option(Tcp::no_delay(true), error);
+      std::ignore = socket.set_option(Tcp::no_delay(true), error);
       asio::co_spawn(context_, attend(Connection(std::move(socket))), asio::detached);
     }
   }
