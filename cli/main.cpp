@@ -14,9 +14,9 @@
 #include "node/node_file.h"
 #include "node/version.h"
 
-/// jemalloc's settings: a thread of its own returns memory that has lain unused for two seconds.
+/// jemalloc's settings: a thread of its own returns memory that has lain unused for a fifth of a second.
 extern "C" const char* const malloc_conf =
-    "background_thread:true,max_background_threads:1,dirty_decay_ms:2000,tcache_max:4096";
+    "background_thread:true,max_background_threads:1,narenas:4,dirty_decay_ms:200,tcache_max:4096";
 
 namespace millrace {
 namespace {

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "config/quantity.h"
 
@@ -140,9 +141,11 @@ const BlockDeclaration& env_declaration() {
 }
 
 void JobFile::limit_memory(size_t bytes) {
-  engine.memory = std::min(engine.memory, bytes);
-  engine.batch_bytes = std::min(engine.batch_bytes, engine.memory / (least_batches_per_sink * sinks.size()));
-  engine.spill_bytes = std::min(engine.spill_bytes, engine.memory);
+  if (bytes >= engine.memory) return;
+  // In proportion, since the chunks of a copy are counted in batches.
+  const double share = static_cast<double>(bytes) / static_cast<double>(std::exchange(engine.memory, bytes));
+  for (size_t* size : {&engine.batch_bytes, &engine.spill_bytes})
+    *size = std::max<size_t>(static_cast<size_t>(static_cast<double>(*size) * share), least_batch_bytes);
 }
 
 void apply_env(const Settings& env, JobFile& job) {

@@ -243,7 +243,7 @@ bool ChunkedCopy::sift(Batch& batch, std::span<Run* const> runs) {
     edit_run(batch, *run, std::move(fates));
   }
   // Reading again is cheaper than remembering a huge transaction.
-  constexpr size_t most_recent_bytes = size_t{32} << 20;
+  const size_t most_recent_bytes = std::clamp(32 * context_->piece.weight, size_t{2} << 20, size_t{32} << 20);
   if (recent_.bytes() > most_recent_bytes) discard_chunks();
   return true;
 }

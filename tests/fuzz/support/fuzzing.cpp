@@ -57,6 +57,7 @@ std::filesystem::path MemoryFile::path() const {
 bool is_json(std::string_view text) {
   // The grammar allows a number beyond the range of a double, which this parser reports as another kind of error.
   struct Verdict : nlohmann::detail::json_sax_acceptor<nlohmann::json> {
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the parser is a template, and calls this one.
     bool parse_error(size_t /*place*/, const std::string& /*token*/, const nlohmann::json::exception& error) {
       constexpr int number_overflow = 406;
       valid = error.id == number_overflow;
