@@ -124,7 +124,13 @@ def test_a_job_with_a_file_waits_for_its_node(make_cluster, make_job, db):
 
     cluster["a"].api("DELETE", job_path(job.name))
     wait_until(lambda: not list((cluster["b"].state_dir / "jobs").iterdir()), "its state to be removed")
-    wait_until(lambda: job.name not in str(cluster.etcd.contents(cluster.prefix)), "its keys to be erased")
+    wait_until(
+        lambda: (
+            [key for key, value in cluster.etcd.contents(cluster.prefix).items() if job.name in key + value]
+            == [f"{cluster.prefix}records/deleted-names/{job.name}"]
+        ),
+        "all but its name to be erased",
+    )
 
 
 def test_new_nodes_take_their_share_and_work_writes_nothing_to_etcd(

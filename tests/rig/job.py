@@ -86,7 +86,7 @@ class Job:
 
     def __exit__(self, *_: object) -> None:
         for process in self.processes:
-            process.kill()
+            process.dismiss()
 
     @property
     def name(self) -> str:

@@ -50,7 +50,7 @@ class Node:
 
     def __exit__(self, *_: object) -> None:
         for process in self.processes:
-            process.kill()
+            process.dismiss()
 
     @property
     def id(self) -> str:

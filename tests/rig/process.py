@@ -1,6 +1,7 @@
 """Child processes, folders and ports that do not outlive this process, however it ends."""
 
 import atexit
+import contextlib
 import os
 import random
 import socket
@@ -151,3 +152,10 @@ class Process:
 
     def kill(self) -> None:
         self.stop(SIGKILL)
+
+    def dismiss(self) -> None:
+        """Ends the program. Killed in mid-commit, it would hold up later tests on a shared broker's marks topic."""
+        self.signal(SIGTERM)
+        with contextlib.suppress(TimeoutError):
+            self.wait(2)
+        self.kill()
