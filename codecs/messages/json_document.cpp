@@ -125,6 +125,8 @@ class Walk {
     if (depth > reach_.depth) return;
     const char* next = end_;
     if (document_->current_location().get(next) != simdjson::SUCCESS) next = end_;
+    // Past the end of a document that lacks a bracket, the parser points at its start.
+    if (next <= start) refuse_json(simdjson::TAPE_ERROR);
     (*values_)[place] = {name, std::string_view(start, before_space(next)),
                          static_cast<uint32_t>(values_->size() - place),
                          *start == '[' ? JsonKind::array : JsonKind::object};

@@ -171,6 +171,12 @@ TEST(Records, ShareTablesAmongThreadsAndLetGoOfOldOnes) {
   EXPECT_EQ(kept.table().columns[0].name, "a");
 }
 
+TEST(Records, ThatLackABracketAreRefused) {
+  Reading read(make_json_reader({}, {}));
+  for (const char* text : {"[[[[]]", R"({"a":{"b":{"c":null}})", R"({"a":[[1]})"})
+    EXPECT_THROW(read.decode(text), Failure) << text;
+}
+
 TEST(Records, ThatAreCutOrMutatedAreReadOnlyIfTheyAreJson) {
   const std::string row = R"({'c':'1.5','j':[{'k':[true,null]},-1.5e3,'\u00e9\n'],'e':{}})";
   const std::vector<std::pair<DecoderPtr, std::string>> samples{
