@@ -6,11 +6,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <thread>
 
 #include "cli/commands.h"
+#include "cli/stop_signals.h"
 #include "model/log.h"
 
 namespace millrace {
@@ -94,13 +94,10 @@ void log_totals(const Job& job, const RunningJob& running) {
 }  // namespace
 
 void catch_stop_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::thread([signals] {
-    for (int signal = 0; sigwait(&signals, &signal) == 0;) {
+  block_stop_signals();
+  std::thread([] {
+    for (;;) {
+      await_stop_signal();
       // A second signal does not wait either.
       if (watch_state().exchange(Watch::stop_asked) != Watch::watching) std::_Exit(0);
     }

@@ -1,10 +1,10 @@
 #include "cli/node.h"
 
-#include <csignal>
 #include <cstdlib>
 #include <future>
 #include <thread>
 
+#include "cli/stop_signals.h"
 #include "model/log.h"
 #include "node/node.h"
 
@@ -12,24 +12,16 @@ namespace millrace {
 
 void node_command(const std::filesystem::path& file) {
   NodeFile settings = load_node_file(file);
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  const auto await_signal = [signals] {
-    int signal = 0;
-    sigwait(&signals, &signal);
-  };
+  block_stop_signals();
 
   std::promise<void> started;
   std::promise<void> stop;
   const std::future<void> asked_to_stop = stop.get_future();
-  std::thread([await_signal, start = started.get_future(), stop = std::move(stop)]() mutable {
-    await_signal();
+  std::thread([start = started.get_future(), stop = std::move(stop)]() mutable {
+    await_stop_signal();
     stop.set_value();
     // Neither a second signal nor one during a long wait for etcd waits.
-    if (start.wait_for(std::chrono::seconds(2)) == std::future_status::ready) await_signal();
+    if (start.wait_for(std::chrono::seconds(2)) == std::future_status::ready) await_stop_signal();
     std::_Exit(0);
   }).detach();
 

@@ -15,7 +15,6 @@ void RateLimit::set(Rates rates) {
 
 void RateLimit::sleep_until(std::chrono::steady_clock::time_point time, Rates known,
                             const std::stop_token& stop) const {
-  if (time <= std::chrono::steady_clock::now()) return;
   std::unique_lock lock(mutex_);
   changed_.wait_until(lock, stop, time, [&] { return rates_ != known; });
 }

@@ -13,8 +13,7 @@ namespace millrace {
 namespace {
 
 bool has_rows(MysqlConnection& connection, const TableName& table) try {
-  return !connection.query("SELECT 1 FROM " + quote_name(table.database) + '.' + quote_name(table.table) + " LIMIT 1")
-              .empty();
+  return !connection.query("SELECT 1 FROM " + quoted(table) + " LIMIT 1").empty();
 } catch (const MysqlFailure& failure) {
   if (failure.code() != ER_NO_SUCH_TABLE && failure.code() != ER_BAD_DB_ERROR) throw;
   return false;
