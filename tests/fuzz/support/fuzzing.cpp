@@ -1,15 +1,12 @@
 #include "tests/fuzz/support/fuzzing.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
-
-// Clang names this function otherwise than the g++ that built the library did.
-template void fmt::detail::vformat_to(buffer<char>&, fmt::string_view, fmt::format_args, locale_ref);
 
 namespace millrace {
 
