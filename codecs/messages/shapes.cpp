@@ -13,6 +13,7 @@ namespace millrace {
 namespace {
 
 constexpr size_t most_shelf_weight = size_t{32} << 20;
+constexpr std::chrono::minutes sweep_period{1};
 
 absl::string_view lookup_key(std::string_view text) {
   return {text.data(), text.size()};
@@ -101,31 +102,47 @@ ShapeCache::Shelf& ShapeCache::own_shelf() {
   return shelf;
 }
 
+const ShapePtr* ShapeCache::Shelf::find(std::string_view description) {
+  const auto found = shapes_.find(lookup_key(description));
+  if (found == shapes_.end()) return nullptr;
+  found->second.used = true;
+  return &found->second.shape;
+}
+
 const ShapePtr& ShapeCache::Shelf::put(std::string_view description, ShapePtr shape) {
-  if (weight > most_shelf_weight) {
-    shapes.clear();
-    weight = 0;
+  make_room();
+  weight_ += description.size() + shape->weight;
+  return (shapes_[std::string(description)] = {std::move(shape)}).shape;
+}
+
+void ShapeCache::Shelf::make_room() {
+  const auto now = std::chrono::steady_clock::now();
+  if (weight_ > most_shelf_weight) {
+    shapes_.clear();
+  } else if (now < sweep_at_) {
+    return;
   }
-  weight += description.size() + shape->weight;
-  return shapes[std::string(description)] = std::move(shape);
+  sweep_at_ = now + sweep_period;
+  absl::erase_if(shapes_, [](const auto& each) { return !each.second.used; });
+  weight_ = 0;
+  for (auto& [description, kept] : shapes_) {
+    kept.used = false;
+    weight_ += description.size() + kept.shape->weight;
+  }
 }
 
 const ShapePtr* ShapeCache::find(std::string_view description) {
-  const auto& shapes = own_shelf().shapes;
-  const auto found = shapes.find(lookup_key(description));
-  return found == shapes.end() ? nullptr : &found->second;
+  return own_shelf().find(description);
 }
 
 const ShapePtr& ShapeCache::add(std::string_view description, const std::function<ShapePtr()>& make) const {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = shared_.shapes.find(lookup_key(description)); found != shared_.shapes.end()) {
-    return own_shelf().put(description, found->second);
-  }
+  if (const ShapePtr* found = shared_.find(description)) return own_shelf().put(description, *found);
   ShapePtr shape = make();
   // A producer may describe one table in many ways, such as with its types in any order. Sinks should see one table.
   const std::string name = "table " + shape->table->name.dotted();
-  if (const auto last = shared_.shapes.find(name); last != shared_.shapes.end() && read_alike(*last->second, *shape)) {
-    shape = last->second;
+  if (const ShapePtr* last = shared_.find(name); last != nullptr && read_alike(**last, *shape)) {
+    shape = *last;
   } else {
     shared_.put(name, shape);
   }

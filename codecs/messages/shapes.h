@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <chrono>
 #include <functional>
 #include <mutex>
 #include <span>
@@ -52,8 +53,8 @@ struct Shape {
 
 using ShapePtr = std::shared_ptr<const Shape>;
 
-/// Finds shapes by the bytes that describe them. Each thread looks among its own first, without a lock. It forgets all
-/// when it holds too much.
+/// Finds shapes by the bytes that describe them. Each thread looks among its own first, without a lock. It forgets
+/// those that have gone unused, as after DDL, and all when it holds too much.
 class ShapeCache {
  public:
   ShapeCache();
@@ -65,11 +66,23 @@ class ShapeCache {
   [[nodiscard]] std::string_view prefix() const { return prefix_; }
 
  private:
-  struct Shelf {
-    absl::flat_hash_map<std::string, ShapePtr> shapes;
-    size_t weight = 0;
-
+  class Shelf {
+   public:
+    const ShapePtr* find(std::string_view description);
     const ShapePtr& put(std::string_view description, ShapePtr shape);
+
+   private:
+    struct Kept {
+      ShapePtr shape;
+      /// Since the last sweep.
+      bool used = true;
+    };
+
+    void make_room();
+
+    absl::flat_hash_map<std::string, Kept> shapes_;
+    size_t weight_ = 0;
+    std::chrono::steady_clock::time_point sweep_at_;
   };
 
   static Shelf& own_shelf();

@@ -1,6 +1,7 @@
 """A node under a steady load, whose memory, descriptors, threads and state must not grow."""
 
 import contextlib
+import json
 import os
 import re
 import statistics
@@ -52,6 +53,7 @@ def test_a_node_stays_the_same_size(tmp_path, make_node, capsys):
                     f"{time.monotonic() - began:.0f} s, {trial.load.ledgers[0].changes:,} changes: {samples[-1]}",
                     flush=True,
                 )
+        (tmp_path / "samples.json").write_text(json.dumps(samples))
         grown = []
         for name, allowed in ALLOWED.items():
             thirds = [statistics.median(each[name] for each in samples[n : n + 60]) for n in (0, 60, 120)]

@@ -50,4 +50,20 @@ void KnownTables::complete(Change& change, ChangeList& list) {
   if (std::ranges::none_of(recent, [&](const auto& owner) { return owner == table; })) list.owners.push_back(table);
 }
 
+void KnownTables::note_removal(const TableName& name, uint64_t ordinal) {
+  const std::scoped_lock lock(mutex_);
+  removals_[ordinal] = name;
+}
+
+void KnownTables::forget_removed(uint64_t ordinal) {
+  const std::scoped_lock lock(mutex_);
+  while (!removals_.empty() && removals_.begin()->first < ordinal) {
+    const auto removal = removals_.extract(removals_.begin());
+    const auto known = versions_.find(removal.mapped());
+    if (known == versions_.end()) continue;
+    std::erase_if(known->second, [&](const Version& each) { return each.from_ordinal < removal.key(); });
+    if (known->second.empty()) versions_.erase(known);
+  }
+}
+
 }  // namespace millrace

@@ -18,6 +18,10 @@ class KnownTables {
   void add(TablePtr table, uint64_t ordinal);
   /// Gives a row's table its definition, if that has the same columns.
   void complete(Change& change, ChangeList& list);
+  /// The statement at `ordinal` has dropped or renamed the table.
+  void note_removal(const TableName& name, uint64_t ordinal);
+  /// Forgets the tables that were removed before `ordinal`. All changes before that must have been decoded.
+  void forget_removed(uint64_t ordinal);
 
  private:
   struct Version {
@@ -30,6 +34,8 @@ class KnownTables {
   std::atomic<bool> any_ = false;
   std::mutex mutex_;
   std::map<TableName, std::deque<Version>> versions_;
+  /// By ordinal.
+  std::map<uint64_t, TableName> removals_;
 };
 
 }  // namespace millrace

@@ -26,6 +26,7 @@ class OrdinalJournal {
   void add(uint64_t transaction, size_t slot, int64_t offset);
   /// May be called from any thread.
   void note_commit(uint64_t next_ordinal) { committed_ = next_ordinal; }
+  [[nodiscard]] uint64_t committed() const { return committed_; }
   void forget_committed();
 
  private:

@@ -72,6 +72,7 @@ uint64_t TopicDecoder::add_run(const HeldRecord& record, uint64_t ordinal, bool 
   if (const std::string_view header = record.part(Part::definition); !header.empty()) {
     if (TablePtr table = read_table_header(header)) tables_->add(std::move(table), ordinal);
   }
+  if (record.may_be_statement) tables_->forget_removed(lane_.journal.committed());
   const size_t offset = batch.raw.size();
   batch.raw.append(record.bytes());
   reinterpret_cast<HeldRecord*>(batch.raw.data() + offset)->completes_update = completes_update;
@@ -102,6 +103,7 @@ void TopicDecoder::decode(const Run& run, std::string_view bytes, ChangeList& ou
       tables_->complete(change, out);
     } else if (!record.part(Part::statement).empty()) {
       restore_statement(record.part(Part::statement), change, out);
+      if (change.statement->effect == TableEffect::removed) tables_->note_removal(change.table->name, change.ordinal);
     }
   }
   if (record.flags.moves_row && config_.part && config_.has_mysql_sink) throw row_has_moved(place_of(record));
