@@ -8,12 +8,15 @@ from collections.abc import Callable
 from bench import (
     applying,
     clustering,
+    commands,
     consuming,
     copying,
+    distance,
     profiling,
     quiet,
     reading_formats,
     serving,
+    surveying,
     throughput,
     transforming,
     verifying,
@@ -23,6 +26,7 @@ from bench import (
 from bench.loads import LOADS
 from bench.report import progress
 from bench.stage import Stage
+from bench.unusual_loads import UNUSUAL_LOADS
 
 BENCHMARKS: dict[str, Callable[[Stage], None]] = {
     "file": throughput.to_file,
@@ -43,7 +47,11 @@ BENCHMARKS: dict[str, Callable[[Stage], None]] = {
     **vstreaming.BENCHMARKS,
     **serving.BENCHMARKS,
     **clustering.BENCHMARKS,
+    **surveying.BENCHMARKS,
+    **distance.BENCHMARKS,
+    **commands.BENCHMARKS,
 }
+EVERY_LOAD = LOADS | UNUSUAL_LOADS
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -53,7 +61,7 @@ def parse_arguments() -> argparse.Namespace:
         epilog="benchmarks:\n" + "\n".join(f"  {name:9} {run.__doc__}" for name, run in BENCHMARKS.items()),
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks to run; by default all")
-    parser.add_argument("--load", action="append", choices=LOADS, help="only this load; may be repeated")
+    parser.add_argument("--load", action="append", choices=EVERY_LOAD, help="only this load; may be repeated")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size: 0.05 for a quick trial")
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each program but Debezium (default 5)")
     parser.add_argument("--only-millrace", action="store_true", help="leave out go-mysql and Debezium")
@@ -68,7 +76,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    loads = [LOADS[name] for name in arguments.load or LOADS]
+    loads = [EVERY_LOAD[name] for name in arguments.load or LOADS]
     stage = Stage(loads, arguments.scale, arguments.repeats, with_peers=not arguments.only_millrace)
     if arguments.keep:
         profiling.keep(stage)

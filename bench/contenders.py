@@ -20,11 +20,13 @@ def _named_images(line: bytes) -> Images:
         return None if row is None else (row["id"], row["k"], row["c"])
 
     change = json.loads(line)
-    return image(change["before"]), image(change["after"])
+    return image(change.get("before")), image(change.get("after"))
 
 
 class Contender(ABC):
-    """Reads table `t` of `db`. Writes to a topic of `kafka` if there is one, else to a file under `parent`."""
+    """Reads the tables of a load in `db`. Writes to a topic of `kafka` if there is one, else to a file under `parent`."""
+
+    copies = False
 
     def __init__(self, db: Database, parent: Path, kafka: Kafka | None = None) -> None:
         self.db = db
@@ -44,7 +46,7 @@ class Contender(ABC):
         return cost
 
     def check(self, backlog: Backlog) -> None:
-        backlog.check(map(_named_images, self.records()))
+        backlog.check(map(_named_images, self.records()), self.copies)
 
     def records(self) -> Iterator[bytes]:
         if self.kafka:
@@ -60,7 +62,7 @@ class Contender(ABC):
 
 
 def millrace_source(db: Database, tls: str = "disabled") -> dict[str, Any]:
-    return db.source("t") | {"tls": {"mode": tls}}
+    return db.server.source() | {"table-pattern": rf"{db.name}\.t\d*", "tls": {"mode": tls}}
 
 
 class Millrace(Contender):
@@ -112,7 +114,7 @@ def debezium_command(db: Database, folder: Path, overrides: dict[str, Any]) -> C
     settings = {
         "database.server.id": 1002,
         "topic.prefix": "bench",
-        "table.include.list": f"{db.name}.t,{db.name}.primer",
+        "table.include.list": f"{db.name}.t[0-9]*,{db.name}.primer",
         "snapshot.mode": "no_data",
         "include.schema.changes": "false",
         "converter.schemas.enable": "false",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.backlog import Backlog
 from bench.contenders import Contender, debezium_command, millrace_source, server_limit
-from bench.loads import Narrow, Oltp
+from bench.loads import Narrow, Oltp, qualified_tables
 from bench.measure import Command, Cost, run_measured
 from bench.stage import Stage, broker, fresh_load, source_server
 from bench.throughput import race, write_backlog
@@ -17,6 +17,8 @@ COPY_ONLY = {"startup.mode": "snapshot-only"}
 
 
 class MillraceCopy(Contender):
+    copies = True
+
     def command(self, backlog: Backlog) -> Command:
         sink = self.kafka.sink(self.topic) if self.kafka else local_file(self.output)
         return [program(), "run", Job(self.folder, millrace_source(self.db) | COPY_ONLY, sink).path]
@@ -24,13 +26,15 @@ class MillraceCopy(Contender):
 
 class SelectAll(Contender):
     def command(self, backlog: Backlog) -> Command:
-        return server_limit(self.db, f"SELECT * FROM {self.db.name}.t")
+        return server_limit(self.db, "--tables", *qualified_tables(self.db))
 
     def check(self, backlog: Backlog) -> None:
-        assert int(self.process.stdout) == backlog.changes, "the table was not read to its end"
+        assert int(self.process.stdout) == backlog.rows, "the table was not read to its end"
 
 
 class DebeziumCopy(Contender):
+    copies = True
+
     def __init__(self, db: Database, parent: Path, kafka: Kafka | None = None) -> None:
         super().__init__(db, parent, kafka)
         self.output = self.logs.with_suffix(".out")
@@ -66,7 +70,7 @@ def rates(stage: Stage) -> None:
 def _timed_copy(stage: Stage, db: Database, tables: Sequence[str], rows: int) -> Cost:
     costs = []
     for _ in range(min(stage.repeats, 3)):
-        job = Job(stage.tmpfs, millrace_source(db) | {"table-names": None} | db.source(*tables) | COPY_ONLY)
+        job = Job(stage.tmpfs, millrace_source(db) | {"table-pattern": None} | db.source(*tables) | COPY_ONLY)
         stage.warm_memory()
         costs.append(run_measured([program(), "run", job.path], job.folder / "timed")[0])
         with job.output.open("rb") as lines:
@@ -126,7 +130,7 @@ def huge_transaction(stage: Stage) -> None:
     with fresh_load(Narrow) as load:
         db, rows = load.db, load.write(stage.scaled(2_000_000))
         db.sql("CREATE TABLE big (id INT PRIMARY KEY, body LONGBLOB)")
-        job = Job(db.server.folder, millrace_source(db) | db.source("t", "big"))
+        job = Job(db.server.folder, millrace_source(db) | {"table-pattern": None} | db.source("t", "big"))
         job.run()
         db.sql("BEGIN; UPDATE t SET k = k + 1; INSERT INTO big VALUES (1, REPEAT('x', 40000000)); COMMIT")
         cost, _ = run_measured([program(), "run", job.path], job.folder / "timed")

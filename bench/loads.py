@@ -1,4 +1,4 @@
-"""The three loads. Each writes to a table `t` that has the columns id, k and c, by which outputs are checked."""
+"""The three usual loads. A load's tables are `t`, `t1` and so on, and outputs are checked by their id, k and c."""
 
 import json
 import random
@@ -9,12 +9,15 @@ from typing import Any
 
 from rig import Database
 
-ROWS_PER_TRANSACTION = 2000
-_WORDS = ["mill", "wheel", "grain", "stone", "sluice", "weir", "flour", "river", "crème", "größe", "水车", '"race"']
+WORDS = ["mill", "wheel", "grain", "stone", "sluice", "weir", "flour", "river", "crème", "größe", "水车", '"race"']
 
 
-def _digit_groups(dice: random.Random, count: int) -> str:
+def digit_groups(dice: random.Random, count: int) -> str:
     return "-".join(f"{dice.randrange(10**11):011}" for _ in range(count))
+
+
+def qualified_tables(db: Database) -> list[str]:
+    return [f"{db.name}.{name}" for (name,) in db.sql("SHOW TABLES LIKE 't%'")]
 
 
 class Load(ABC):
@@ -23,28 +26,30 @@ class Load(ABC):
     name: str
     full_size: int
     columns = "k INT NOT NULL, c CHAR(120) NOT NULL, pad CHAR(60) NOT NULL"
+    rows_per_transaction = 2000
+    server_options: Sequence[str] = ()
 
     def __init__(self, db: Database) -> None:
         self.db = db
         self._rows = 0
         dice = random.Random(1)
         db.sql(f"CREATE TABLE t (id INT PRIMARY KEY, {self.columns}); CREATE TABLE seed LIKE t")
-        db.insert("seed", [(number + 1, *self.row(dice)) for number in range(ROWS_PER_TRANSACTION)])
+        db.insert("seed", [(number + 1, *self.row(dice)) for number in range(self.rows_per_transaction)])
 
     def row(self, dice: random.Random) -> Sequence[Any]:
-        return dice.randrange(10**6), _digit_groups(dice, 10), _digit_groups(dice, 5)
+        return dice.randrange(10**6), digit_groups(dice, 10), digit_groups(dice, 5)
 
     @abstractmethod
     def write(self, changes: int) -> int:
         """Makes about that many row changes, and returns the exact number."""
 
-    def _insert(self, rows: int) -> int:
-        others = ", ".join(name for name, *_ in self.db.sql("SHOW COLUMNS FROM t")[1:])
-        transactions = max(1, rows // ROWS_PER_TRANSACTION)
+    def _insert(self, rows: int, table: str = "t") -> int:
+        others = ", ".join(name for name, *_ in self.db.sql("SHOW COLUMNS FROM seed")[1:])
+        transactions = max(1, rows // self.rows_per_transaction)
         for _ in range(transactions):
-            self.db.sql(f"INSERT INTO t SELECT id + {self._rows}, {others} FROM seed")
-            self._rows += ROWS_PER_TRANSACTION
-        return transactions * ROWS_PER_TRANSACTION
+            self.db.sql(f"INSERT INTO {table} SELECT id + {self._rows}, {others} FROM seed")
+            self._rows += self.rows_per_transaction
+        return transactions * self.rows_per_transaction
 
 
 class Narrow(Load):
@@ -67,10 +72,10 @@ class Mixed(Narrow):
 
     def row(self, dice: random.Random) -> Sequence[Any]:
         moment = datetime(2024, 1, 1) + timedelta(seconds=dice.uniform(0, 10**8))
-        details = {"n": dice.randrange(1000), "tags": dice.sample(_WORDS, 2), "gift": dice.random() < 0.5}
+        details = {"n": dice.randrange(1000), "tags": dice.sample(WORDS, 2), "gift": dice.random() < 0.5}
         return (
             dice.randrange(10**6),
-            _digit_groups(dice, 3),
+            digit_groups(dice, 3),
             dice.getrandbits(64),
             f"{dice.uniform(0, 10**5):.2f}",
             dice.random(),
@@ -78,7 +83,7 @@ class Mixed(Narrow):
             moment,
             moment.date(),
             dice.choice(["new", "paid", "shipped"]),
-            " ".join(dice.choices(_WORDS, k=8)) if dice.random() < 0.9 else None,
+            " ".join(dice.choices(WORDS, k=8)) if dice.random() < 0.9 else None,
             dice.randbytes(16),
             json.dumps(details),
         )

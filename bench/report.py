@@ -33,7 +33,8 @@ class Report:
 
 
 def _table(rows: list[dict[str, str]]) -> str:
-    widths = {name: max(3, len(name), *(len(row.get(name, "")) for row in rows)) for name in rows[0]}
+    names = dict.fromkeys(name for row in rows for name in row)
+    widths = {name: max(3, len(name), *(len(row.get(name, "")) for row in rows)) for name in names}
     header = [{name: name for name in widths}, {name: "-" * width for name, width in widths.items()}]
     return "\n".join(
         "| " + " | ".join(row.get(name, "").ljust(width) for name, width in widths.items()) + " |"

@@ -6,10 +6,17 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from bench.loads import Load
 from bench.report import Report
 from rig import Kafka, Mysql, scratch_folder
+
+# Unlike the tests' broker, this one may use the optimising compiler.
+BROKER_SETUP: dict[str, Any] = {
+    "settings": {"log.segment.delete.delay.ms": 0, "message.max.bytes": 4 << 20},
+    "jvm": ["-Xmx1g", "-XX:+UseParallelGC"],
+}
 
 
 @dataclass
@@ -30,16 +37,15 @@ class Stage:
         return max(1, round(full_size * self.scale))
 
 
-def source_server() -> Mysql:
-    return Mysql(options=["--innodb-buffer-pool-size=1G", "--innodb-redo-log-capacity=512M"])
+def source_server(*options: str) -> Mysql:
+    return Mysql(options=["--innodb-buffer-pool-size=1G", "--innodb-redo-log-capacity=512M", *options])
 
 
 def broker() -> Kafka:
-    # Unlike the tests' broker, this one may use the optimising compiler.
-    return Kafka({"log.segment.delete.delay.ms": 0}, jvm=["-Xmx1g", "-XX:+UseParallelGC"])
+    return Kafka(**BROKER_SETUP)
 
 
 @contextlib.contextmanager
 def fresh_load(kind: type[Load]) -> Iterator[Load]:
-    with source_server() as server, server.database("bench") as db:
+    with source_server(*kind.server_options) as server, server.database("bench") as db:
         yield kind(db)

@@ -2,10 +2,13 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from bench.contenders import millrace_source
+from bench.loads import qualified_tables
 from bench.measure import Command, Cost, cpu_seconds, run_measured
 from rig import Database, Job, Mysql, program, wait_until
 from rig.mirror import jdbc
@@ -33,8 +36,8 @@ class Applied:
     client: Cost | None
 
 
-def checksum(server: Mysql, table: str) -> tuple[int, int]:
-    return server.value(f"SELECT COUNT(*) FROM {table}"), server.sql(f"CHECKSUM TABLE {table}")[0][1]
+def checksums(server: Mysql, tables: Sequence[str]) -> list[int]:
+    return [total for _, total in server.sql(f"CHECKSUM TABLE {', '.join(tables)}")]
 
 
 def wait_until_idle(server: Mysql) -> None:
@@ -61,7 +64,7 @@ class Target(ABC):
         self.server.close()
 
     def catch_up(self) -> Applied:
-        """Times the applying of all that the source has now, and fails unless table `t` ends equal."""
+        """Times the applying of all that the source has now, and fails unless the tables end equal."""
         self._prepare()
         wait_until_idle(self.db.server)
         wait_until_idle(self.server)
@@ -69,8 +72,8 @@ class Target(ABC):
         client = self._apply()
         seconds = client.seconds if client else time.perf_counter() - started
         applied = Applied(seconds, cpu_seconds(self.server.process) - cpu_before, client)
-        table = f"{self.db.name}.t"
-        assert checksum(self.server, table) == checksum(self.db.server, table), "the target differs from the source"
+        tables = qualified_tables(self.db)
+        assert checksums(self.server, tables) == checksums(self.db.server, tables), "the target differs from the source"
         wait_until_idle(self.server)
         return applied
 
@@ -112,7 +115,7 @@ class MillraceTarget(Target):
 
     def __init__(self, db: Database, parent: Path, durability: str = "unsynced") -> None:
         super().__init__(db, durability)
-        source = db.source("t") | NO_TLS | {"startup.mode": "initial", "stop.mode": "latest"}
+        source = millrace_source(db) | {"startup.mode": "initial", "stop.mode": "latest"}
         self.job = Job(parent, source, jdbc(self.server, **NO_TLS))
 
     def _apply(self) -> Cost:
@@ -132,7 +135,8 @@ class DumpLoader(Target):
             return
         source = self.db.server
         # With its GTIDs, a dump would turn the target's binlog off.
-        options = ["--set-gtid-purged=OFF", f"--result-file={self.dump}", self.db.name, "t"]
+        tables = [name.partition(".")[2] for name in qualified_tables(self.db)]
+        options = ["--set-gtid-purged=OFF", "--hex-blob", f"--result-file={self.dump}", self.db.name, *tables]
         run_measured([source.flavour.home / "bin/mysqldump", *_as_root(source), *options], source.folder / "dump")
 
     def _apply(self) -> Cost:

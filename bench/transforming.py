@@ -18,16 +18,16 @@ class Transforming(Millrace):
         super().__init__(db, parent)
         self.hidden = db.sql("SHOW COLUMNS FROM t")[3][0]
         self.job.transforms = [
-            ("Route", {"rules": [{"from": rf"{db.name}\.t", "table": "copy.rows"}]}),
-            ("Columns", {"tables": "copy.rows", treatment: [self.hidden], "rename": {self.hidden: "hidden"}}),
-            ("Where", {"tables": "copy.rows", "check": "this.k >= 0"}),
+            ("Route", {"rules": [{"from": rf"{db.name}\.(t\d*)", "table": "copy.rows_$1"}]}),
+            ("Columns", {"tables": r"copy\..*", treatment: [self.hidden], "rename": {self.hidden: "hidden"}}),
+            ("Where", {"tables": r"copy\..*", "check": "this.k >= 0"}),
         ]
         self.job.run()
 
     def check(self, backlog: Backlog) -> None:
         super().check(backlog)
-        change = json.loads(next(self.records()))
-        assert change["table"] == "rows" and "hidden" in change["after"], f"no transform ran: {change}"
+        change = next(change for change in map(json.loads, self.records()) if change.get("after"))
+        assert change["table"].startswith("rows_") and "hidden" in change["after"], f"no transform ran: {change}"
 
 
 def transforms(stage: Stage) -> None:

@@ -10,7 +10,7 @@ from bench.contenders import Contender, Debezium, Millrace
 from bench.measure import Cost
 from bench.stage import Stage, broker, fresh_load
 from bench.throughput import MEMORY_TARGET, race, write_backlog
-from rig import Database
+from rig import Database, Kafka
 
 # Debezium wraps such values without being asked.
 DEBEZIUM = {"format": "debezium_json", "debezium.bigint.unsigned.handling.mode": "long"}
@@ -30,23 +30,23 @@ def _images(line: bytes) -> Images:
 
     record = json.loads(line)
     record = record.get("payload", record)
-    if "data" not in record:
-        return image(record["before"]), image(record["after"])
+    if not record.get("data"):
+        return image(record.get("before")), image(record.get("after"))
     row, old = (part[0] if isinstance(part, list) else part for part in (record["data"], record.get("old") or {}))
     operation = record["type"].lower()
     return image(None if operation == "insert" else row | old), image(None if operation == "delete" else row)
 
 
 class Formatted(Millrace):
-    """Writes to a file with these sink options, and notes the file's size."""
+    """Writes with these sink options, and notes a file's size."""
 
-    def __init__(self, db: Database, parent: Path, options: dict[str, Any]) -> None:
-        super().__init__(db, parent, options=options)
+    def __init__(self, db: Database, parent: Path, options: dict[str, Any], kafka: Kafka | None = None) -> None:
+        super().__init__(db, parent, kafka, options=options)
         self.size = 0
 
     def run(self, backlog: Backlog) -> Cost:
         cost = super().run(backlog)
-        self.size = self.output.stat().st_size
+        self.size = 0 if self.kafka else self.output.stat().st_size
         return cost
 
     def check(self, backlog: Backlog) -> None:

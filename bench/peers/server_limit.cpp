@@ -1,5 +1,6 @@
-// Reads a binlog to its end, or a query's rows, and discards them: the rate that no client of this server can pass.
-// usage: MYSQL_PWD=PASSWORD server_limit PORT USER (FILE OFFSET | QUERY). Prints the number of bytes, or of rows.
+// Reads a binlog to its end, or tables' rows, and discards them: the rate that no client of this server can pass.
+// usage: MYSQL_PWD=PASSWORD server_limit PORT USER (FILE OFFSET | --tables TABLE...). Prints the number of bytes, or of
+// rows.
 
 #include <mysql/mysql.h>
 
@@ -40,12 +41,14 @@ uint64_t drain_binlog(MYSQL* connection, const char* file, uint64_t offset) {
   return bytes;
 }
 
-uint64_t drain_query(MYSQL* connection, const char* query) {
-  require(mysql_query(connection, query) == 0, connection);
-  MYSQL_RES* result = mysql_use_result(connection);
+uint64_t drain_tables(MYSQL* connection, std::span<char*> tables) {
   uint64_t rows = 0;
-  while (mysql_fetch_row(result) != nullptr) ++rows;
-  mysql_free_result(result);
+  for (const char* table : tables) {
+    require(mysql_query(connection, (std::string("SELECT * FROM ") + table).c_str()) == 0, connection);
+    MYSQL_RES* result = mysql_use_result(connection);
+    while (mysql_fetch_row(result) != nullptr) ++rows;
+    mysql_free_result(result);
+  }
   return rows;
 }
 
@@ -53,10 +56,11 @@ uint64_t drain_query(MYSQL* connection, const char* query) {
 
 int main(int argc, char** argv) {
   const std::span arguments(argv, argc);
-  if (arguments.size() != 4 && arguments.size() != 5) return 2;
+  if (arguments.size() < 5) return 2;
   MYSQL* connection = connect_without_tls(std::stoul(arguments[1]), arguments[2]);
-  std::cout << (arguments.size() == 4 ? drain_query(connection, arguments[3])
-                                      : drain_binlog(connection, arguments[3], std::stoull(arguments[4])))
+  std::cout << (arguments[3] == std::string("--tables")
+                    ? drain_tables(connection, arguments.subspan(4))
+                    : drain_binlog(connection, arguments[3], std::stoull(arguments[4])))
             << '\n';
   mysql_close(connection);
 }

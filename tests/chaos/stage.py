@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from rig import Database, Kafka, Mysql, Relay, free_port
+from rig import Database, Mysql, Relay
 from rig.etcd import Etcd
-from rig.process import LOOPBACK
+from rig.kafka import FrontedKafka
 from rig.replication import catch_up, replicate
 from rig.vitess import Vitess
 
@@ -39,13 +39,11 @@ class Tally:
         return "\n".join(lines)
 
 
-class RelayedKafka(Kafka):
-    """Clients go to the address that a broker names, so this one names its relay's."""
-
+class RelayedKafka(FrontedKafka):
     def __init__(self, stack: contextlib.ExitStack) -> None:
         self.relay = stack.enter_context(Relay(0))
-        self.direct = f"{LOOPBACK}:{free_port()}"
-        super().__init__()
+        super().__init__(self.relay.port)
+        self.relay.target = self.ports["PLAINTEXT"]
         stack.enter_context(self)
 
     def crash(self) -> None:
@@ -53,16 +51,6 @@ class RelayedKafka(Kafka):
         self.relay.cut()
         self.kill_between_commits(self.direct)
         self.relay.refuse = False
-
-    def _listeners(self) -> dict[str, str]:
-        settings, own = super()._listeners(), self.direct
-        self.relay.target = self.ports["PLAINTEXT"]
-        return settings | {
-            "listeners": f"{settings['listeners']},OWN://{own}",
-            "advertised.listeners": f"PLAINTEXT://{LOOPBACK}:{self.relay.port},OWN://{own}",
-            "listener.security.protocol.map": f"{settings['listener.security.protocol.map']},OWN:PLAINTEXT",
-            "inter.broker.listener.name": "OWN",
-        }
 
 
 class Stage(contextlib.ExitStack):

@@ -272,3 +272,24 @@ class Kafka:
         with Process([*self._java, "kafka.tools.StorageTool", *arguments], self.folder / "format") as process:
             if process.wait():
                 raise RuntimeError(process.describe())
+
+
+class FrontedKafka(Kafka):
+    """Clients go to the address that a broker names, so this one names `front`, which must forward to `bootstrap`.
+
+    It reaches itself at `direct`.
+    """
+
+    def __init__(self, front: int, **how: Any) -> None:
+        self.front = f"{LOOPBACK}:{front}"
+        self.direct = f"{LOOPBACK}:{free_port()}"
+        super().__init__(**how)
+
+    def _listeners(self) -> dict[str, str]:
+        settings = super()._listeners()
+        return settings | {
+            "listeners": f"{settings['listeners']},OWN://{self.direct}",
+            "advertised.listeners": f"PLAINTEXT://{self.front},OWN://{self.direct}",
+            "listener.security.protocol.map": f"{settings['listener.security.protocol.map']},OWN:PLAINTEXT",
+            "inter.broker.listener.name": "OWN",
+        }

@@ -1,5 +1,6 @@
 // Writes a number of row changes from a binlog to a file, each as the JSON line [before, after] of bare arrays.
-// It looks up no column names, verifies no checksum, keeps no checkpoint and never syncs.
+// It takes the tables whose names start with t. It looks up no column names, converts no character set, follows no DDL,
+// verifies no checksum, keeps no checkpoint and never syncs.
 package main
 
 import (
@@ -25,7 +26,7 @@ func main() {
 
 	syncer := replication.NewBinlogSyncer(replication.BinlogSyncerConfig{
 		ServerID: 1001, Flavor: "mysql", Host: "127.0.0.1", Port: uint16(*port),
-		User: *user, Password: os.Getenv("MYSQL_PWD"),
+		User: *user, Password: os.Getenv("MYSQL_PWD"), RowsEventDecodeFunc: decodeIfChosen,
 	})
 	stream, err := syncer.StartSync(mysql.Position{Name: *file, Pos: uint32(*offset)})
 	must(err)
@@ -36,11 +37,29 @@ func main() {
 	for written := 0; written < *count; {
 		event, err := stream.GetEvent(context.Background())
 		must(err)
-		if rows, ok := event.Event.(*replication.RowsEvent); ok {
-			written += write(encoder, event.Header.EventType, rows.Rows)
-		}
+		written += writeEvent(encoder, event)
 	}
 	must(writer.Flush())
+}
+
+func decodeIfChosen(event *replication.RowsEvent, data []byte) error {
+	position, err := event.DecodeHeader(data)
+	if err != nil || event.Table.Table[0] != 't' {
+		return err
+	}
+	return event.DecodeData(position, data)
+}
+
+func writeEvent(encoder *json.Encoder, event *replication.BinlogEvent) (changes int) {
+	switch body := event.Event.(type) {
+	case *replication.RowsEvent:
+		changes = write(encoder, event.Header.EventType, body.Rows)
+	case *replication.TransactionPayloadEvent:
+		for _, inner := range body.Events {
+			changes += writeEvent(encoder, inner)
+		}
+	}
+	return changes
 }
 
 func write(encoder *json.Encoder, kind replication.EventType, rows [][]any) (changes int) {
