@@ -10,7 +10,7 @@
 
 #include "model/mark.h"
 
-// A lane's mark as records of the marks topic; docs/kafka.md gives the format. No I/O.
+// A lane's mark as records of the marks topic; docs/stored-formats.md gives the format. No I/O.
 //
 // A commit writes the entries that changed and then the head. A changed entry also holds its former value, which
 // counts until a head follows: so a commit without a transaction is atomic too, whatever compaction removes. The head

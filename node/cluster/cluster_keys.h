@@ -7,7 +7,7 @@
 
 namespace millrace {
 
-/// The keys of a cluster in etcd. docs/cluster.md says what each holds.
+/// The keys of a cluster in etcd. docs/stored-formats.md says what each holds.
 struct ClusterKeys {
   static constexpr std::string_view identity = "cluster";
   static constexpr std::string_view jobs = "records/jobs/";
