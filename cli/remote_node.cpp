@@ -1,14 +1,13 @@
 #include "cli/remote_node.h"
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "codecs/text/unicode.h"
 #include "config/job_limits.h"
+#include "connectors/url.h"
 #include "model/file.h"
 #include "model/text.h"
 #include "node/api/access.h"
@@ -27,22 +26,15 @@ std::string from_environment(const char* name, const std::string& given = {}) {
 
 /// Read by the parser that will send to it, so that both see the same host.
 std::string checked_url(const std::string& text, bool plain_http) {
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
-  const auto part = [&](CURLUPart which) {
-    char* found = nullptr;
-    curl_url_get(url.get(), which, &found, 0);
-    const std::unique_ptr<char, decltype(&curl_free)> owned(found, curl_free);
-    return std::string(found == nullptr ? "" : found);
-  };
-  const bool parsed = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), CURLU_DEFAULT_SCHEME) == CURLUE_OK;
-  const bool has_extras = !(part(CURLUPART_USER) + part(CURLUPART_QUERY) + part(CURLUPART_FRAGMENT)).empty();
+  const bool has_scheme = text.find("://") != std::string::npos;
+  const std::optional<Url> url = Url::parse(has_scheme ? text : "https://" + text);
   // It is not repeated, since it may hold a password.
-  if (!parsed || has_extras || (part(CURLUPART_SCHEME) != "http" && part(CURLUPART_SCHEME) != "https"))
+  if (!url || !url->is_web() || !(url->user + url->password + url->query + url->fragment).empty())
     throw Failure(Fault::usage, "that is not the URL of a node", "give --node one such as https://HOST:7070");
-  const std::string host = lower_case(part(CURLUPART_HOST));
+  const std::string& host = url->host;
   const bool is_near = is_loopback(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
-  if (text.find("://") == std::string::npos) return (is_near || plain_http ? "http://" : "https://") + text;
-  if (part(CURLUPART_SCHEME) == "http" && !is_near && !plain_http) {
+  if (!has_scheme) return (is_near || plain_http ? "http://" : "https://") + text;
+  if (url->scheme == "http" && !is_near && !plain_http) {
     throw Failure(Fault::usage, fmt::format("the token would go to {} unencrypted", host),
                   "use https; or, if the network is safe, add --allow-plain-http");
   }

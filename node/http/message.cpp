@@ -1,9 +1,7 @@
 #include "node/http/message.h"
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 
-#include <memory>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -15,8 +13,6 @@ namespace {
 
 /// Members keep their order in a list, which each new one has to search.
 constexpr size_t most_members = 2000;
-
-using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 
 std::string found_in(const HttpFields& fields, std::string_view name) {
   const auto found = fields.find(name);
@@ -113,18 +109,6 @@ HttpResponse current_error_response() {
     const Failure failure = Failure::current();
     return error_response(failure, kind_and_status(failure.fault()).second);
   }
-}
-
-std::string url_escaped(std::string_view text) {
-  if (text.empty()) return {};
-  return CurlText(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free).get();
-}
-
-std::string url_unescaped(std::string_view text) {
-  if (text.empty()) return {};
-  int size = 0;
-  const CurlText bytes(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
-  return {bytes.get(), static_cast<size_t>(size)};
 }
 
 }  // namespace millrace

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "connectors/url.h"
 #include "model/failure.h"
 #include "node/store/record_format.h"
 
@@ -57,9 +58,5 @@ class HttpRefusal : public Failure {
 Json failure_json(const Failure& failure);
 /// For the exception being handled. Call only inside a catch block.
 HttpResponse current_error_response();
-
-/// For one segment of a path, or a value of a query.
-std::string url_escaped(std::string_view text);
-std::string url_unescaped(std::string_view text);
 
 }  // namespace millrace

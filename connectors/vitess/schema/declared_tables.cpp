@@ -1,6 +1,5 @@
 #include "connectors/vitess/schema/declared_tables.h"
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +9,8 @@
 #include "codecs/ddl/expressions.h"
 #include "codecs/ddl/names.h"
 #include "codecs/text/stored_json.h"
+#include "connectors/transfer.h"
+#include "connectors/url.h"
 #include "model/failure.h"
 #include "model/text.h"
 
@@ -78,34 +79,12 @@ void put_key(TableDefinition& table, const std::vector<std::string>& names) {
   table.indexes.insert(table.indexes.begin(), std::move(key));
 }
 
-std::string escaped(std::string_view segment) {
-  const std::unique_ptr<char, void (*)(void*)> text(
-      curl_easy_escape(nullptr, segment.data(), static_cast<int>(segment.size())), curl_free);
-  return text.get();
-}
-
 std::string fetch(const std::string& url) {
-  constexpr size_t largest = size_t{16} << 20;
-  const std::unique_ptr<CURL, void (*)(CURL*)> client(curl_easy_init(), curl_easy_cleanup);
-  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
-      curl_slist_append(nullptr, "Accept: application/vnd.gravitino.v1+json"), curl_slist_free_all);
-  std::string body;
-  const curl_write_callback keep = [](char* bytes, size_t /*one*/, size_t count, void* into) -> size_t {
-    return static_cast<std::string*>(into)->append(bytes, count).size() > largest ? 0 : count;
-  };
-  curl_easy_setopt(client.get(), CURLOPT_URL, url.c_str());
-  curl_easy_setopt(client.get(), CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(client.get(), CURLOPT_TIMEOUT, 30L);
-  curl_easy_setopt(client.get(), CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(client.get(), CURLOPT_WRITEFUNCTION, keep);
-  curl_easy_setopt(client.get(), CURLOPT_WRITEDATA, &body);
-  if (const CURLcode result = curl_easy_perform(client.get()); result != CURLE_OK) {
-    throw Failure(Fault::environment, curl_easy_strerror(result));
-  }
-  long status = 0;
-  curl_easy_getinfo(client.get(), CURLINFO_RESPONSE_CODE, &status);
-  if (status != 200) throw Failure(Fault::environment, fmt::format("it answers with status {}", status));
-  return body;
+  Transfer transfer({.url = url, .patience = std::chrono::seconds(30), .most_reply_bytes = size_t{16} << 20});
+  Transfer::Reply reply = transfer.send(Transfer::Request{.headers = {"Accept: application/vnd.gravitino.v1+json"}});
+  if (!reply.trouble.empty()) throw Failure(Fault::environment, reply.trouble);
+  if (reply.status != 200) throw Failure(Fault::environment, fmt::format("it answers with status {}", reply.status));
+  return std::move(reply.body);
 }
 
 void read_answer(const std::string& body, DeclaredTable& declared) {
@@ -170,7 +149,7 @@ void look_up(DeclaredTables& tables, const std::string& url) {
     const std::vector<std::string_view> parts = split(declared.metadata_id, '.');
     try {
       read_answer(fetch(fmt::format("{}{}{}/schemas/{}/tables/{}", url, url.ends_with('/') ? "" : "/",
-                                    escaped(parts.at(0)), escaped(parts.at(1)), escaped(parts.at(2)))),
+                                    url_escaped(parts.at(0)), url_escaped(parts.at(1)), url_escaped(parts.at(2)))),
                   declared);
     } catch (const Failure& failure) {
       // The address may hold a login.
