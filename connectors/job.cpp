@@ -28,7 +28,12 @@ std::vector<const SourcePlugin*> source_plugins() {
 }
 
 std::vector<const SinkPlugin*> sink_plugins() {
-  return {&console_sink_plugin(), &file_sink_plugin(), &kafka_sink_plugin(), &jdbc_sink_plugin()};
+  return {
+      &console_sink_plugin(),
+      &file_sink_plugin(),
+      &kafka_sink_plugin(),
+      &jdbc_sink_plugin(),
+  };
 }
 
 template <typename Plugin>
@@ -50,10 +55,10 @@ std::string state_suffix(const LaneRules& rules) {
   return rules.state_name.empty() ? "" : fmt::format("{}{}]", state_opening, rules.state_name);
 }
 
-void require_spreadable(const JobFile& file, const Source& source, const Sink& sink, const LaneRules& rules) {
+void require_spreadable(const JobFile& file, const Source& source, const Job::Lane& lane) {
   std::string obstacle;
-  if (rules.batching.has_rules()) obstacle = "`batching` would group the changes of each shard apart";
-  if (sink.is_local()) obstacle = fmt::format("the sink {} can be written on one node only", sink.destination());
+  if (lane.rules->batching.has_rules()) obstacle = "`batching` would group the changes of each shard apart";
+  if (lane.plugin->is_local) obstacle = fmt::format("the sink {} can be written on one node only", lane.name);
   if (dynamic_cast<const Spreadable*>(&source) == nullptr) {
     obstacle = fmt::format("{} has one log, which one node must read in order", file.source.declaration->name);
   }
@@ -65,7 +70,7 @@ void require_spreadable(const JobFile& file, const Source& source, const Sink& s
 /// Any job that could be spread may once have been, and then finds its position with its parts.
 void let_take_turns(Job::Lane& lane, const JobFile& file, const Source& source) {
   const auto* spreadable = dynamic_cast<const Spreadable*>(&source);
-  if (spreadable == nullptr || lane.sink->is_local()) return;
+  if (spreadable == nullptr || lane.plugin->is_local) return;
   if (is_part(file)) {
     lane.sink = make_part_lane(std::move(lane.sink), spreadable->parts(), lane.name, file.part);
     lane.name = part_lane(lane.name, file.part);
@@ -86,6 +91,12 @@ const JobGrammar& job_grammar() {
   static const JobGrammar grammar{declarations(source_plugins()), declarations(sink_plugins()),
                                   transform_declarations()};
   return grammar;
+}
+
+const SinkPlugin* find_sink_plugin(std::string_view name) {
+  const std::vector<const SinkPlugin*> plugins = sink_plugins();
+  const auto found = std::ranges::find(plugins, name, [](const SinkPlugin* each) { return each->declaration.name; });
+  return found == plugins.end() ? nullptr : *found;
 }
 
 std::unique_ptr<Mapper> Job::Lane::make_mapper() const {
@@ -116,7 +127,6 @@ Job::Job(JobFile file) : file_(std::move(file)) {
     const SinkPlugin& plugin = plugin_of(block, sink_plugins());
     const Settings& settings = block.settings;
     std::unique_ptr<Sink> sink = plugin.make(settings, file_);
-    if (file_.spread) require_spreadable(file_, *source_, *sink, *rules_);
     std::string name = sink->destination();
     if (const int use = ++uses[name]; use > 1) name += fmt::format(" #{}", use);
     lanes_.push_back(
@@ -128,6 +138,7 @@ Job::Job(JobFile file) : file_(std::move(file)) {
          .plugin = &plugin,
          .rules = rules_,
          .transforms = read_transforms(file_, block, rules_->shapes)});
+    if (file_.spread) require_spreadable(file_, *source_, lanes_.back());
     let_take_turns(lanes_.back(), file_, *source_);
   }
   name_mysql_targets(*source_, lanes_, !file_.transforms.empty());

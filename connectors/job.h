@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "config/job_file.h"
@@ -18,6 +19,8 @@ class Batcher;
 
 /// Every source, transform and sink that a job file may name.
 const JobGrammar& job_grammar();
+/// Null if no sink has that name.
+const SinkPlugin* find_sink_plugin(std::string_view name);
 
 /// A job's source and sinks, made from its file. Making one does no I/O.
 class Job {

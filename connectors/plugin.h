@@ -25,6 +25,8 @@ struct SinkPlugin {
   std::unique_ptr<Sink> (*make)(const Settings& settings, const JobFile& job);
   /// Null for a sink that takes no records, and so no `batching`.
   std::unique_ptr<RecordPacker> (*make_packer)(Archive archive);
+  /// Its mark is only in the state folder, so no other node could go on with its job.
+  bool is_local = false;
 };
 
 }  // namespace millrace

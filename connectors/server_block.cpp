@@ -7,18 +7,29 @@
 #include "codecs/ddl/definition.h"
 #include "connectors/browsers.h"
 #include "connectors/kafka/kafka_sink.h"
+#include "connectors/mysql/jdbc_sink.h"
+#include "connectors/mysql/mysql_source.h"
 #include "connectors/vitess/vitess_source.h"
 
 namespace millrace {
 namespace {
 
 std::unique_ptr<Browser> browser_for(const BlockDeclaration& declaration, const Settings& settings) {
-  if (declaration.name == kafka_sink_plugin().declaration.name) return kafka_browser(settings);
-  if (declaration.name == vitess_cdc_plugin().declaration.name) return vitess_browser(settings);
+  const std::string_view kind = server_kind_of(declaration);
+  if (kind == "kafka") return kafka_browser(settings);
+  if (kind == "vitess") return vitess_browser(settings);
   return mysql_browser(declaration, settings);
 }
 
 }  // namespace
+
+std::string_view server_kind_of(const BlockDeclaration& block) {
+  const auto is = [&](const auto& plugin) { return block.name == plugin.declaration.name; };
+  // The Kafka source has the sink's name.
+  if (is(kafka_sink_plugin())) return "kafka";
+  if (is(vitess_cdc_plugin())) return "vitess";
+  return is(mysql_cdc_plugin()) || is(redpanda_cdc_plugin()) || is(jdbc_sink_plugin()) ? "mysql" : "";
+}
 
 void ServerBlock::check_options() const {
   browser_for(*declaration_, settings_);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct ListedObject {
   bool nullable = false;
   bool key = false;
 };
+
+/// "mysql", "kafka" or "vitess". Empty for a block that has no server with objects to list.
+std::string_view server_kind_of(const BlockDeclaration& block);
 
 /// The server that a source's or a sink's block names. Calls wait only seconds, write nothing, and throw Failure.
 class ServerBlock {

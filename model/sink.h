@@ -90,8 +90,6 @@ class Sink {
   virtual void check(const SinkRequest& request, std::span<const TablePtr> tables, Report& report) const = 0;
   /// The mark that `open` would resume from, without fencing anyone.
   [[nodiscard]] virtual Mark peek_mark(const SinkRequest& request) const { return request.stored; }
-  /// Whether it writes on this machine, where no other node could go on.
-  [[nodiscard]] virtual bool is_local() const { return false; }
   /// Whether its writers commit the dead letters with the mark. Else the state folder has them.
   [[nodiscard]] virtual bool keeps_letters() const { return false; }
   /// Shows `use` the letters that it keeps of the lane, oldest first. Works beside a running job.

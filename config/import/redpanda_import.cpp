@@ -200,7 +200,7 @@ class RedpandaImport {
                  is_any(scalar(at(field.second, "pattern")), {"", "fan_out", "fan_out_sequential"})) {
         for (const YAML::Node& one : field.second["outputs"]) add_output(one, depth + 1);
       } else if (kind != "label") {
-        draft_.lose("output." + kind, "there is no such sink; use Kafka, LocalFile or Jdbc");
+        draft_.lose("output." + kind, "it has no counterpart; `millrace reference` lists the sinks");
       }
     }
   }

@@ -62,7 +62,6 @@ class ConsoleSink final : public Sink {
         settings_{settings.boolean("log.print.data"), settings.duration("log.print.delay.ms")} {}
 
   [[nodiscard]] std::string destination() const override { return "Console"; }
-  [[nodiscard]] bool is_local() const override { return true; }
 
   void check(const SinkRequest& request, std::span<const TablePtr> /*tables*/, Report& report) const override {
     report.pass(request.lane, "at least once: after a crash, the last changes may be printed again");
@@ -93,12 +92,14 @@ std::vector<Option> console_options() {
 }  // namespace
 
 const SinkPlugin& console_sink_plugin() {
-  static const SinkPlugin plugin{{"Console", "Prints one record a line on standard output, at least once.",
-                                  joined({record_sink_options(), console_options()})},
-                                 [](const Settings& settings, const JobFile& job) -> std::unique_ptr<Sink> {
-                                   return std::make_unique<ConsoleSink>(settings, job);
-                                 },
-                                 make_line_packer};
+  static const SinkPlugin plugin{
+      .declaration = {"Console", "Prints one record a line on standard output, at least once.",
+                      joined({record_sink_options(), console_options()})},
+      .make = [](const Settings& settings, const JobFile& job) -> std::unique_ptr<Sink> {
+        return std::make_unique<ConsoleSink>(settings, job);
+      },
+      .make_packer = make_line_packer,
+      .is_local = true};
   return plugin;
 }
 

@@ -38,7 +38,6 @@ class FileSink final : public Sink {
         format_(read_format(settings, job)) {}
 
   [[nodiscard]] std::string destination() const override { return "LocalFile " + name_; }
-  [[nodiscard]] bool is_local() const override { return true; }
   [[nodiscard]] std::string remains(const std::string& /*job*/) const override {
     return "The file " + path_.string() + " stays as it is.";
   }
@@ -70,12 +69,13 @@ std::vector<Option> file_options() {
 }  // namespace
 
 const SinkPlugin& file_sink_plugin() {
-  static const SinkPlugin plugin{{"LocalFile", "Appends one record a line to a file, exactly once.",
-                                  joined({file_options(), record_sink_options()})},
-                                 [](const Settings& settings, const JobFile& job) -> std::unique_ptr<Sink> {
+  static const SinkPlugin plugin{.declaration = {"LocalFile", "Appends one record a line to a file, exactly once.",
+                                                 joined({file_options(), record_sink_options()})},
+                                 .make = [](const Settings& settings, const JobFile& job) -> std::unique_ptr<Sink> {
                                    return std::make_unique<FileSink>(settings, job);
                                  },
-                                 make_line_packer};
+                                 .make_packer = make_line_packer,
+                                 .is_local = true};
   return plugin;
 }
 

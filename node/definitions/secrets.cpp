@@ -12,6 +12,7 @@
 #include "connectors/kafka/client/jaas.h"
 #include "connectors/kafka/client/property_rules.h"
 #include "connectors/mysql/options/address.h"
+#include "connectors/server_block.h"
 #include "model/failure.h"
 #include "model/text.h"
 
@@ -61,16 +62,20 @@ bool address_has_secret(std::string_view address) {
   });
 }
 
+bool header_has_secret(std::string_view value) {
+  if (value.starts_with("Bearer ") || value.starts_with("Basic ")) value = after(value, ' ');
+  return has_literal(value);
+}
+
 bool headers_have_secret(std::string_view headers) {
   return std::ranges::any_of(split(headers, ','), [](std::string_view header) {
-    std::string_view value = trimmed(header.find(':') == nowhere ? header : after(header, ':'));
-    if (value.starts_with("Bearer ") || value.starts_with("Basic ")) value = after(value, ' ');
-    return has_literal(value);
+    return header_has_secret(trimmed(header.find(':') == nowhere ? header : after(header, ':')));
   });
 }
 
 bool shows_secret(Secrecy secrecy, std::string_view text) {
   if (secrecy == Secrecy::address) return address_has_secret(text);
+  if (secrecy == Secrecy::header) return header_has_secret(text);
   if (secrecy == Secrecy::headers) return headers_have_secret(text);
   const auto login = secrecy == Secrecy::jaas ? parse_jaas_login(text) : std::nullopt;
   return has_literal(login ? login->password : text);
@@ -83,6 +88,12 @@ Secrecy secrecy_of_property(std::string_view key) {
   if (name.ends_with(".url")) return Secrecy::address;
   const bool secret = names_a_secret(name) || is_secret_property(name) || name.ends_with("user.info");
   return secret ? Secrecy::whole : Secrecy::none;
+}
+
+/// A header of any other name may carry a token.
+Secrecy secrecy_of_header(std::string_view key) {
+  const std::string name = lower_case(key);
+  return name == "content-type" || name == "accept" || name == "user-agent" ? Secrecy::none : Secrecy::header;
 }
 
 /// The address without its password, if that leaves it the same in all else.
@@ -126,6 +137,7 @@ void check_placing(const DocumentOption& set, const JobOrigin& origin) {
 
 Secrecy secrecy_of(const Option& option, std::string_view key) {
   if (option.name == "kafka.config" || option.name == "properties") return secrecy_of_property(key);
+  if (option.name == "headers" && option.type == OptionType::map) return secrecy_of_header(key);
   if (option.type != OptionType::secret) return Secrecy::none;
   if (option.name == "dsn" || option.name.ends_with("url")) return Secrecy::address;
   return option.name == "grpc.headers" ? Secrecy::headers : Secrecy::whole;
@@ -140,6 +152,7 @@ bool holds_secret(const DocumentOption& set) {
 
 void tidy_secrets(DocumentBlock& block, const JobOrigin& origin) {
   block.for_each_option([&](const DocumentOption& set) { check_placing(set, origin); });
+  if (server_kind_of(*block.declaration) != "mysql") return;
   for (const std::string_view name : {"url", "dsn"}) {
     const DocumentOption* address = block.find(name);
     const auto parts = address == nullptr ? std::nullopt : split_password(address->text);

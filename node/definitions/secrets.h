@@ -14,6 +14,7 @@ enum class Secrecy : uint8_t {
   whole,    ///< Any literal text is the secret.
   address,  ///< A URL or DSN, which may have a login in it.
   jaas,     ///< A JAAS line, which has a password in it.
+  header,   ///< The value of one HTTP header.
   headers,  ///< `name:value,name:value`
 };
 
@@ -22,8 +23,8 @@ Secrecy secrecy_of(const Option& option, std::string_view key = {});
 /// Whether the value has a secret written in it, as opposed to a variable for one.
 bool holds_secret(const DocumentOption& set);
 
-/// Moves a password that is written in `url` or `dsn` to `password`, so that the address can be shown. Rejects a login
-/// in a host's name, and a kept secret anywhere but as the whole of an option that can hold one.
+/// Moves a password that is written in MySQL's `url` or `dsn` to `password`, so that the address can be shown. Rejects
+/// a login in a host's name, and a kept secret anywhere but as the whole of an option that can hold one.
 void tidy_secrets(DocumentBlock& block, const JobOrigin& origin);
 
 }  // namespace millrace

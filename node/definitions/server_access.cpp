@@ -60,7 +60,8 @@ std::map<std::string, std::string> place_of(const DocumentBlock& block, const Do
     const std::string& text = value == nullptr ? set.text : value->text;
     // Left unset, tls.mode follows the certificates.
     const bool is_default = text == set.option->fallback && set.key.empty() && block.find("tls.cert_file") == nullptr;
-    if (!is_default) place[set.name()] = name == "url" || name == "dsn" ? servers_of(text) : text;
+    const bool is_mysql_address = (name == "url" || name == "dsn") && server_kind_of(*block.declaration) == "mysql";
+    if (!is_default) place[set.name()] = is_mysql_address ? servers_of(text) : text;
   }
   return place;
 }
@@ -83,12 +84,6 @@ bool is_access_option(std::string_view name) {
          is_one_of(name, {"hostname", "port", "url", "dsn", "username", "password", "password_file", "properties",
                           "connect.timeout.ms", "read.timeout", "keepalive.interval.ms", "bootstrap.servers",
                           "kafka.config", "sasl_mechanism"});
-}
-
-std::string_view server_kind_of(const BlockDeclaration& block) {
-  if (declares(block, "bootstrap.servers")) return "kafka";
-  if (declares(block, "grpc.headers")) return "vitess";
-  return declares(block, "url") || declares(block, "dsn") ? "mysql" : "";
 }
 
 std::string_view connection_kind_of(const BlockDeclaration& block) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "config/document/job_document.h"
+#include "connectors/server_block.h"
 
 // The options that say where a server is and how to log in to it.
 
@@ -14,9 +15,7 @@ constexpr std::array<std::string_view, 3> connection_kinds = {"mysql", "kafka", 
 
 bool is_access_option(std::string_view name);
 
-/// The kind of server that a block talks to; empty if it talks to none.
-std::string_view server_kind_of(const BlockDeclaration& block);
-/// The kind of data source that can fill it; empty if none can.
+/// The kind of data source that can fill a block; empty if none can.
 std::string_view connection_kind_of(const BlockDeclaration& block);
 
 /// A plugin of the job grammar, with only its access options.

@@ -6,8 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "connectors/file/console_sink.h"
-#include "connectors/file/file_sink.h"
 #include "connectors/job.h"
 #include "connectors/mysql/jdbc_sink.h"
 #include "connectors/mysql/target/emptied_target.h"
@@ -68,8 +66,7 @@ void require_version(uint64_t expected, const std::string& name, uint64_t versio
 bool writes_locally(const Json& document) {
   const Json sinks = document.value("sinks", Json::array());
   return sinks.empty() || std::ranges::any_of(sinks, [](const Json& sink) {
-           const std::string plugin = sink.at("plugin");
-           return plugin == console_sink_plugin().declaration.name || plugin == file_sink_plugin().declaration.name;
+           return find_sink_plugin(sink.at("plugin").get<std::string>())->is_local;
          });
 }
 
