@@ -89,7 +89,7 @@ class SinkStage final : public SinkActor::base {
       if (batch->sequence == 0) begin_streaming(batch->progress.position);
       held_weight_ += batch->weight;
       held_.push_back(std::move(batch));
-      if (held_weight_ < most_held_) continue;
+      if (held_weight_ < most_held_ && !delivery_->overdue(Delivery::Clock::now())) continue;
       release();
       commit_due_ = commit_due_ || most_held_ > 0;
       commit_if_due();
