@@ -67,7 +67,9 @@ class Newcomer:
         (folder / "bin").mkdir()
         self._install("millrace", f'"{program()}"')
         for script, main in _KAFKA_SCRIPTS.items():
-            self._install(script, f'java {" ".join(QUICK_JVM)} -cp "{tool("kafka-4.4.0")}/*" org.apache.kafka.tools.{main}')
+            self._install(
+                script, f'java {" ".join(QUICK_JVM)} -cp "{tool("kafka-4.4.0")}/*" org.apache.kafka.tools.{main}'
+            )
 
     def close(self) -> None:
         self._stack.close()
@@ -103,16 +105,23 @@ class Newcomer:
                     self._expect(line)
 
     def _run(self, script: str) -> None:
-        # The shell gives way to a command that keeps running, so that signals reach it.
-        in_place = re.sub(rf"^(?=.*{_UNTIL_INTERRUPTED}$)", "exec ", script, flags=re.MULTILINE)
-        path = {"PATH": f"{self.folder / 'bin'}:{os.environ['PATH']}"}
-        logs = self.folder / f"step-{len(self._commands)}"
-        self._commands.append(Process(["bash", "-ec", self._exports + in_place], logs, path))
-        self._stack.callback(self.last_command.dismiss)
-        self._watched = [self.last_command]
-        self._exports += "".join(re.findall(r"^export .*\n", script, re.MULTILINE))
-        if _UNTIL_INTERRUPTED not in script:
+        if _UNTIL_INTERRUPTED in script:
+            # The shell gives way to that command, so that signals reach it.
+            self._start(re.sub(rf"^(?=.*{_UNTIL_INTERRUPTED}$)", "exec ", script, flags=re.MULTILINE))
+        else:
+            # Status 1 asks for another try, as when `verify` comes just before a copy's last commit.
+            with contextlib.suppress(TimeoutError):
+                wait_until(lambda: self._start(script).wait() != 1)
             assert self.last_command.wait() == 0, f"{script}{self.last_command.stdout}{self.last_command.describe()}"
+        self._exports += "".join(re.findall(r"^export .*\n", script, re.MULTILINE))
+
+    def _start(self, script: str) -> Process:
+        path = {"PATH": f"{self.folder / 'bin'}:{os.environ['PATH']}"}
+        command = Process(["bash", "-ec", self._exports + script], self.folder / f"step-{len(self._commands)}", path)
+        self._stack.callback(command.dismiss)
+        self._commands.append(command)
+        self._watched = [command]
+        return command
 
     def _expect(self, line: str) -> None:
         def printed() -> str:

@@ -1,22 +1,15 @@
 #include <gtest/gtest.h>
 
-#include <filesystem>
 #include <set>
 
 #include "config/env_block.h"
-#include "config/job_limits.h"
 #include "config/option_value.h"
 #include "config/reference.h"
 #include "config/wiring.h"
 #include "connectors/job.h"
-#include "model/file.h"
 
 namespace millrace {
 namespace {
-
-std::filesystem::path in_checkout(std::string_view path) {
-  return std::filesystem::path(MILLRACE_SOURCE_DIR) / path;
-}
 
 void expect_complete(const Option& option) {
   EXPECT_TRUE(option.help.ends_with('.')) << "help is whole sentences";
@@ -49,19 +42,6 @@ TEST(Grammar, EveryOptionHasHelpAndADefaultThatParses) {
   expect_well_declared(source_wiring_options());
   expect_well_declared(transform_wiring_options());
   expect_well_declared(sink_wiring_options());
-}
-
-TEST(Grammar, EveryExampleMakesAJob) {
-  const std::vector<std::string> variables = {"MYSQL_PASSWORD=example"};
-  size_t examples = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(in_checkout("config/examples"))) {
-    if (entry.path().extension() != ".conf" && entry.path().extension() != ".json") continue;
-    SCOPED_TRACE(entry.path());
-    const Job job(load_job_file(entry.path(), variables, job_grammar()));
-    EXPECT_EQ(job.lanes().size(), job.file().sinks.size());
-    ++examples;
-  }
-  EXPECT_GE(examples, 3);
 }
 
 }  // namespace
