@@ -6,6 +6,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# On Arm, a char is signed and a product is rounded before it is added, as on x86-64.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-fsigned-char -ffp-contract=off)
+endif()
 # GNU ld 2.40 links the static librdkafka into a program that crashes in init_transactions.
 add_link_options(-fuse-ld=mold -Wl,--as-needed)
 
@@ -46,8 +50,8 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitized)
   target_link_libraries(millrace PRIVATE ${JEMALLOC_LIBRARY})
 endif()
 target_link_libraries(millrace PRIVATE cli)
-install(TARGETS millrace)
 
+add_subdirectory(packaging)
 add_subdirectory(bench)
 
 option(MILLRACE_TESTS "Build the unit tests" ON)

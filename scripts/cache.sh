@@ -61,6 +61,7 @@ from_conda() {
   local specs=("${@:1:$#-1}")
   command -v micromamba >/dev/null ||
     die "micromamba is needed to install conda-forge's ${specs[-1]}. Put it on the PATH: https://mamba.readthedocs.io"
+  need_debian ca-certificates
   micromamba create --yes --quiet --root-prefix "$CACHE/mamba" --prefix "${!#}" \
     --channel conda-forge --override-channels "${specs[@]}"
 }

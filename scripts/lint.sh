@@ -12,7 +12,7 @@ find_sources() {
       *.cpp | *.h) cpp+=("${file#./}") ;;
       node/console/*.js | node/console/*.ts | node/console/*.css) web+=("$file") ;;
       *.py) python+=("$file") ;;
-      *.sh | dev | .ci/run) shell+=("$file") ;;
+      *.sh | dev | .ci/run | packaging/debian/p*) shell+=("$file") ;;
     esac
   done < <(find "${@:-.}" \( -path ./build -o -name .git \) -prune -o -type f -print | sort)
 }
@@ -41,7 +41,7 @@ lint() {
   use_python
   find_sources "$@"
   if ((${#shell[@]})); then
-    shellcheck --external-sources --check-sourced dev .ci/run || status=1
+    shellcheck --external-sources --check-sourced dev .ci/run packaging/debian/p* || status=1
   fi
   if ((${#python[@]})); then
     ruff format --quiet --diff "${python[@]}" || status=1

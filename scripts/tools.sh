@@ -55,6 +55,21 @@ build_java_peer() {
   javac -proc:none -cp "$2/*" -d "$2" "$ROOT/bench/peers/$1"/*.java
 }
 
+# make_debian_root FOLDER: leaves root.tar there, from the mirror that this machine uses.
+make_debian_root() {
+  local mirrors root
+  need_debian debootstrap
+  apt-get -qq update
+  # shellcheck disable=SC2016  # apt fills it in.
+  mirrors=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm')
+  root=$(mktemp -d)
+  chmod 0755 "$root"
+  unshare --mount debootstrap --variant=minbase bookworm "$root" "${mirrors%%$'\n'*}" >/dev/null
+  mkdir -p "$1"
+  tar -cf "$1/root.tar" -C "$root" --exclude='./var/cache/apt/archives/*.deb' .
+  rm -rf "$root"
+}
+
 # tool NAME: prints the tool's folder, after installing it if need be.
 tool() {
   case $1 in
@@ -80,6 +95,7 @@ tool() {
       need_debian chromium fonts-inter fonts-jetbrains-mono
       echo /usr/bin
       ;;
+    debian-12) cached "$1" make_debian_root ;;
     java-8) cached "$1" from_conda openjdk=8 ;;
     *) die "no tool is called $1" ;;
   esac
