@@ -40,8 +40,12 @@ use_sanitizer() {
 sanitize() {
   [[ ${1:-} == address || ${1:-} == thread ]] || die "usage: ./dev sanitize address|thread [ARG...]"
   use_sanitizer "$1"
+  export MILLRACE_SANITIZER=$1
+  # Else a failed assertion would leave no report.
+  ASAN_OPTIONS+=:handle_abort=1 UBSAN_OPTIONS+=:handle_abort=1 TSAN_OPTIONS+=:handle_abort=1
   shift
   (($#)) || unit
   unset MILLRACE_BIN
-  run_pytest tests/e2e -p rig.sanitizers --timeout=900 "$@"
+  build mistakes
+  run_pytest "tests/sanitize tests/e2e" -p rig.sanitizers --timeout=900 "$@"
 }

@@ -7,8 +7,10 @@ import pytest
 
 from rig import millrace
 from rig.messages import canal
+from rig.tools import SANITIZER
 
-CAPPED = ["prlimit", f"--data={1 << 30}", "--cpu=20"]
+# A sanitizer reserves terabytes of addresses.
+CAPPED = [] if SANITIZER else ["prlimit", f"--data={1 << 30}", "--cpu=20"]
 KIB, MIB = 1 << 10, 1 << 20
 
 

@@ -263,6 +263,7 @@ def test_options_that_do_not_fit_the_format_are_refused(db, kafka, make_job, opt
     assert words in make_job(db.source(), kafka.sink(db.name, options)).command("check", status=2).stderr
 
 
+@pytest.mark.limits_memory
 def test_records_with_schemas_stay_within_the_memory(db, make_job):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY)")
     job = started(db, make_job, local_file(format="debezium_json"))

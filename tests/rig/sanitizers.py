@@ -28,8 +28,9 @@ def pytest_runtest_teardown() -> Generator[None, None, None]:
     finally:
         texts = []
         for report in sorted(_reports.iterdir()):
-            # Emptied rather than removed, since a program that outlives the test keeps its file open.
-            texts.append(report.read_text(errors="replace").strip("\0"))
-            os.truncate(report, 0)
-        if any(texts):
+            if text := report.read_text(errors="replace").strip("\0"):
+                texts.append(text)
+                # Emptied rather than removed, since a program that outlives the test keeps its file open.
+                os.truncate(report, 0)
+        if texts:
             pytest.fail("a sanitizer reported:\n" + "".join(texts), pytrace=False)

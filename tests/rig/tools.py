@@ -1,10 +1,13 @@
 """Finds the servers that ./dev installs."""
 
 import functools
+import os
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+# "address" or "thread" under ./dev sanitize.
+SANITIZER = os.environ.get("MILLRACE_SANITIZER")
 
 
 @functools.cache
