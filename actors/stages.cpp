@@ -8,21 +8,24 @@ namespace millrace {
 namespace {
 
 /// A failure travels on in its batch, so that the sink meets it in order.
+StageActor::behavior_type worker(StageActor::pointer self, LaneStatus* status, Stage stage,
+                                 const std::function<void(Batch&)>& work, const StageActor& next) {
+  return {[self, status, stage, work, next](BatchPtr& batch) {
+    const auto began = LaneStatus::Clock::now();
+    try {
+      if (!batch->failure) work(*batch);
+    } catch (const std::exception&) {
+      batch->failure = Failure::current();
+    }
+    status->note_work(stage, began);
+    self->send(next, std::move(batch));
+  }};
+}
+
 StageActor spawn_stage(caf::actor_system& system, LaneStatus* status, Stage stage, std::function<void(Batch&)> work,
                        StageActor next) {
-  return system.spawn([status, stage, work = std::move(work),
-                       next = std::move(next)](StageActor::pointer self) -> StageActor::behavior_type {
-    return {[self, status, stage, work, next](BatchPtr& batch) {
-      const auto began = LaneStatus::Clock::now();
-      try {
-        if (!batch->failure) work(*batch);
-      } catch (const std::exception&) {
-        batch->failure = Failure::current();
-      }
-      status->note_work(stage, began);
-      self->send(next, std::move(batch));
-    }};
-  });
+  // No lambda that captures these: CAF dereferences a null pointer when it spawns a function without arguments.
+  return system.spawn(worker, status, stage, std::move(work), std::move(next));
 }
 
 }  // namespace
