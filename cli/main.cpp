@@ -2,6 +2,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 
 #include "cli/commands.h"
 #include "cli/drain.h"
@@ -288,9 +290,13 @@ int main(int argc, char** argv) {
   // A closed pipe or a file size limit is then an error that the writer can report.
   (void)std::signal(SIGPIPE, SIG_IGN);
   (void)std::signal(SIGXFSZ, SIG_IGN);
+  int status = 0;
   try {
-    return millrace::run_command_line(argc, argv);
+    status = millrace::run_command_line(argc, argv);
   } catch (const std::exception&) {
-    return millrace::report_failure(millrace::Failure::current());
+    status = millrace::report_failure(millrace::Failure::current());
   }
+  (void)std::fflush(stdout);
+  // CAF's threads cannot be joined, and one that is still ending uses what exit handlers free, such as OpenSSL's.
+  std::_Exit(status);
 }
