@@ -1,7 +1,7 @@
 #include <sanitizer/lsan_interface.h>
 #include <unistd.h>
 
-/// A node always ends by `_Exit`, which would pass over the search for leaks.
+/// The program ends by `_Exit`, which would pass over the search for leaks.
 extern "C" [[noreturn]] void __wrap__Exit(int status) {  // NOLINT(readability-identifier-naming): the linker's name
   __lsan_do_leak_check();
   ::_exit(status);
