@@ -1,7 +1,6 @@
-#include <cstring>
-
 #include "codecs/messages/connect_schema.h"
 #include "codecs/messages/json_reader.h"
+#include "codecs/text/word_search.h"
 #include "model/failure.h"
 
 namespace millrace {
@@ -64,12 +63,10 @@ class DebeziumReader final : public JsonReader {
   void read_text(std::string_view text, const RecordFacts& facts, ChangeMaker& changes, Arena& arena) const override {
     constexpr std::string_view head = R"({"schema":)";
     constexpr std::string_view seam = R"(},"payload":)";
-    const void* const found = text.starts_with(head) && text.ends_with('}')
-                                  ? memmem(text.data(), text.size(), seam.data(), seam.size())
-                                  : nullptr;
-    if (const auto* const end = static_cast<const char*>(found)) {
-      if (const JsonValue* envelope = change_in({end + seam.size(), &text.back()}, arena)) {
-        read_envelope(*envelope, {text.data() + head.size(), end + 1}, changes);
+    const size_t end = text.starts_with(head) && text.ends_with('}') ? find_word(text, seam) : std::string_view::npos;
+    if (end != std::string_view::npos) {
+      if (const JsonValue* envelope = change_in({text.data() + end + seam.size(), &text.back()}, arena)) {
+        read_envelope(*envelope, text.substr(head.size(), end + 1 - head.size()), changes);
         return;
       }
     }

@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
-#include <cstring>
-
+#include "codecs/text/word_search.h"
 #include "model/failure.h"
 #include "model/text.h"
 
@@ -218,8 +217,8 @@ std::string_view compact_json(std::string_view text, Arena& arena) {
 
 bool may_have_member(std::string_view json, std::string_view quoted_name, std::string_view start,
                      std::string_view unless) {
-  while (const void* found = memmem(json.data(), json.size(), quoted_name.data(), quoted_name.size())) {
-    json.remove_prefix(static_cast<size_t>(static_cast<const char*>(found) - json.data()) + quoted_name.size());
+  for (size_t at = 0; (at = find_word(json, quoted_name)) != std::string_view::npos;) {
+    json.remove_prefix(at + quoted_name.size());
     while (!json.empty() && (is_space(json[0]) || json[0] == ':')) json.remove_prefix(1);
     if (json.starts_with(start) && (unless.empty() || !json.starts_with(unless))) return true;
   }

@@ -43,6 +43,10 @@ void list_types(JsonTag tag, ByteReader value, ScalarTypes& types) {
   }
 }
 
+bool ends_word(char c) {
+  return c == ',' || c == ':' || c == '}' || c == ']' || c == '{' || c == '[' || static_cast<uint8_t>(c) <= ' ';
+}
+
 /// Takes a string with its quotes, a number, a word or one other character.
 std::string_view take_token(std::string_view& text) {
   size_t end = 1;
@@ -50,7 +54,7 @@ std::string_view take_token(std::string_view& text) {
     while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
     ++end;
   } else {
-    end = std::max<size_t>(1, text.find_first_of("{}[],: \t\r\n"));
+    end = std::max<size_t>(1, std::ranges::find_if(text, ends_word) - text.begin());
   }
   const std::string_view token = text.substr(0, end);
   text.remove_prefix(token.size());

@@ -23,6 +23,11 @@ class Block {
   [[nodiscard]] uint32_t beyond_ascii() const { return top_bits(low_, high_); }
   /// A bit for each byte that a JSON string cannot hold as it is.
   [[nodiscard]] uint32_t needing_escape() const { return top_bits(needing_escape(low_), needing_escape(high_)); }
+  /// A bit for each byte that is `byte`.
+  [[nodiscard]] uint32_t equal_to(char byte) const {
+    const simde__m128i wanted = simde_mm_set1_epi8(static_cast<int8_t>(byte));
+    return top_bits(simde_mm_cmpeq_epi8(low_, wanted), simde_mm_cmpeq_epi8(high_, wanted));
+  }
 
   /// The bits of the first `count` bytes, for a count of at most `size`.
   static uint32_t first(size_t count) { return static_cast<uint32_t>((uint64_t{1} << count) - 1); }
