@@ -175,3 +175,23 @@ def test_a_generated_key_that_the_target_hides_is_no_drift(db, make_mysql, make_
     db.sql("INSERT INTO t VALUES (1)")
     assert "not by the job" not in mirror(db, make_job, jdbc(target)).run().stderr
     assert target.sql("SELECT v FROM t") == [(1,)]
+
+
+def test_round_trips_to_the_target_do_not_grow_with_its_tables(db, target, make_job, make_relay):
+    tables = [f"t{number}" for number in range(60)]
+    db.sql(";".join(f"CREATE TABLE {table} (id INT PRIMARY KEY)" for table in tables))
+    relay, requests = make_relay(target.server.port), []
+    relay.lose_reply_to = requests.append
+    job = make_job(db.source(), jdbc(target, url=f"jdbc:mysql://127.0.0.1:{relay.port}/", tls={"mode": "disabled"}))
+
+    def asking_for_definitions():
+        return sum(b"SHOW CREATE TABLE" in request for request in requests)
+
+    job.command("check")
+    assert asking_for_definitions() < 10
+    job.run()
+    requests.clear()
+    db.sql(";".join(["BEGIN", *(f"INSERT INTO {table} VALUES (1)" for table in tables), "COMMIT"]))
+    job.run()
+    assert 0 < asking_for_definitions() < 10
+    assert_same(db, target)

@@ -1,14 +1,14 @@
 #include "connectors/mysql/schema/server_tables.h"
 
 #include <fmt/format.h>
-#include <mysql/mysql.h>
-#include <mysql/mysqld_error.h>
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "codecs/ddl/names.h"
 #include "codecs/ddl/shown_table.h"
+#include "connectors/mysql/schema/shown_tables.h"
 
 namespace millrace {
 namespace {
@@ -18,27 +18,6 @@ std::string and_one_of(std::string_view column, const std::set<std::string>& val
   std::vector<std::string> literals(values.size());
   std::ranges::transform(values, literals.begin(), quote_text);
   return values.empty() ? "" : fmt::format(" AND {} IN ({})", column, fmt::join(literals, ","));
-}
-
-bool is_out_of_sight(unsigned code) {
-  return code == ER_NO_SUCH_TABLE || code == ER_BAD_DB_ERROR || code == ER_TABLEACCESS_DENIED_ERROR ||
-         code == ER_DBACCESS_DENIED_ERROR;
-}
-
-/// Sends several statements in one packet, and adds the second value of each one's answer to `answers`. A table that
-/// is out of sight adds an empty one, and the server then drops the remaining statements.
-void ask_together(MysqlConnection& connection, const std::string& statements, std::vector<std::string>& answers) {
-  MYSQL* handle = connection.handle();
-  int status = mysql_real_query(handle, statements.data(), statements.size());
-  for (; status == 0; status = mysql_next_result(handle)) {
-    const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(mysql_store_result(handle), mysql_free_result);
-    MYSQL_ROW row = result ? mysql_fetch_row(result.get()) : nullptr;
-    if (row != nullptr) answers.emplace_back(row[1], mysql_fetch_lengths(result.get())[1]);
-    if (mysql_errno(handle) != 0) break;
-  }
-  if (mysql_errno(handle) == 0) return;
-  if (!is_out_of_sight(mysql_errno(handle))) throw connection.last_failure();
-  answers.emplace_back();
 }
 
 std::string in_utc(MysqlSession& session, const std::string& time, const std::string& zone) {
@@ -110,35 +89,26 @@ ServerTables::Listing ServerTables::list(const TableSelection& selection) {
   return listing;
 }
 
-std::vector<std::string> ServerTables::show_create(std::span<const TableName> names) {
-  constexpr size_t statements_at_once = 200;
+std::vector<std::string> ServerTables::shown(std::span<const TableName> names) try {
+  return show_create(session_->connection(), names);
+} catch (const MysqlFailure& failure) {
+  if (failure.fault() != Fault::transient) throw;
   // Replaces a connection that the server has closed.
   session_->query("DO 0");
-  MysqlConnection& connection = session_->connection();
-  const auto set_option = [&](enum_mysql_set_option option) {
-    if (mysql_set_server_option(connection.handle(), option) != 0) throw connection.last_failure();
-  };
-  set_option(MYSQL_OPTION_MULTI_STATEMENTS_ON);
-  std::vector<std::string> answers;
-  while (answers.size() < names.size()) {
-    std::string statements;
-    for (const TableName& name :
-         names.subspan(answers.size(), std::min(names.size() - answers.size(), statements_at_once))) {
-      statements += fmt::format("SHOW CREATE TABLE {};", quoted(name));
-    }
-    ask_together(connection, statements, answers);
-  }
-  set_option(MYSQL_OPTION_MULTI_STATEMENTS_OFF);
-  return answers;
+  return show_create(session_->connection(), names);
+}
+
+std::optional<TableDefinition> ServerTables::definition_in(const TableName& name, std::string shown) {
+  if (!shown.starts_with("CREATE TABLE")) return std::nullopt;
+  return shown_definition(name, std::move(shown), dialect(), query_on(*session_));
 }
 
 std::map<TableName, TableDefinition> ServerTables::definitions(std::span<const TableName> names) {
   std::map<TableName, TableDefinition> found;
   if (names.empty()) return found;
-  std::vector<std::string> statements = show_create(names);
+  std::vector<std::string> texts = shown(names);
   for (size_t i = 0; i < names.size(); ++i) {
-    if (statements[i].starts_with("CREATE TABLE"))
-      found[names[i]] = shown_definition(names[i], std::move(statements[i]), dialect(), query_on(*session_));
+    if (auto definition = definition_in(names[i], std::move(texts[i]))) found[names[i]] = std::move(*definition);
   }
   return found;
 }

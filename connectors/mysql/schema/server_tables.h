@@ -31,13 +31,15 @@ class ServerTables {
   /// Leaves out a table that is gone, or that the user may not read. Throws a blocked Failure for a definition that
   /// it cannot understand.
   std::map<TableName, TableDefinition> definitions(std::span<const TableName> names);
+  /// What a text of `show_create` defines.
+  std::optional<TableDefinition> definition_in(const TableName& name, std::string shown);
 
   const Dialect& dialect();
   /// Whether rows that a foreign key's action changes are in the binlog.
   bool logs_cascades();
 
  private:
-  std::vector<std::string> show_create(std::span<const TableName> names);
+  std::vector<std::string> shown(std::span<const TableName> names);
 
   MysqlSession* session_;
   CharsetCatalog* charsets_;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <utility>
 
 #include "model/text.h"
@@ -15,8 +16,6 @@ namespace {
 
 constexpr std::string_view lax_mode = "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES";
 constexpr std::string_view row_remedy = "alter the target or the row in its way, or set this change aside";
-/// The server's work for each statement of a packet grows with the packet.
-constexpr size_t full_packet = size_t{16} << 10;
 constexpr size_t packet_overhead = 1024;
 
 bool is_about_a_row(unsigned code, std::string_view state) {
@@ -49,6 +48,19 @@ bool takes_row_aliases(MysqlConnection& connection) try {
   return failure.code() != ER_PARSE_ERROR;
 }
 
+/// A packet waits for its reply, so the farther the server, the more it should hold. But the server's work for each
+/// statement grows with the packet.
+size_t packet_size_for(MysqlConnection& connection) {
+  constexpr size_t bytes_a_microsecond = 200;
+  auto round_trip = std::chrono::steady_clock::duration::max();
+  for (int i = 0; i < 2; ++i) {
+    const auto began = std::chrono::steady_clock::now();
+    connection.query("DO 0");
+    round_trip = std::min(round_trip, std::chrono::steady_clock::now() - began);
+  }
+  return std::clamp<size_t>(bytes_a_microsecond * (round_trip / std::chrono::microseconds(1)), 16 << 10, 4 << 20);
+}
+
 MysqlEndpoint counting_found_rows(MysqlEndpoint endpoint) {
   endpoint.client_flags = CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS;
   return endpoint;
@@ -69,13 +81,17 @@ ApplySession::ApplySession(const MysqlEndpoint& endpoint) : connection_(counting
       connection_.query("SELECT @@max_allowed_packet, @@log_bin AND @@binlog_format = 'STATEMENT'").at(0);
   largest_packet_ = std::stoul(server[0]);
   full_statement_ = std::min(largest_packet_ / 4, size_t{256} << 10);
+  full_packet_ = packet_size_for(connection_);
   reads_committed_ = server[1] == "0";
   // A server that logs statements notes every upsert as unsafe.
   usual_settings_ = fmt::format("SET sql_mode='STRICT_ALL_TABLES,{}',foreign_key_checks=0,sql_notes={:d}", lax_mode,
                                 reads_committed_);
   row_aliases_ = takes_row_aliases(connection_);
+  // The server reads strings up to three times as fast if it need not look for characters in them. They are still
+  // utf8mb4 to it, and checked as such.
   connection_.query(usual_settings_ +
-                    ",unique_checks=1,sql_safe_updates=0,sql_auto_is_null=0,completion_type=0,wait_timeout=2000000,"
+                    ",character_set_client=binary,unique_checks=1,sql_safe_updates=0,sql_auto_is_null=0,completion_"
+                    "type=0,wait_timeout=2000000,"
                     "lock_wait_timeout=10,innodb_lock_wait_timeout=10");
   if (reads_committed_) connection_.query("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
 }
@@ -105,7 +121,8 @@ void ApplySession::finish(const StatementTerms& terms) {
   if (lax) flush();
   if (!settings.empty()) add(usual_settings_, {});
   statement_.clear();
-  if (packet_.size() >= full_packet) flush();
+  constexpr size_t usual_statements = 50;
+  if (packet_.size() * std::max(waiting_.size(), usual_statements) >= full_packet_ * usual_statements) flush();
 }
 
 void ApplySession::add(std::string_view sql, const Waiting& waiting) {
@@ -119,7 +136,7 @@ uint64_t ApplySession::flush() {
   MYSQL* const handle = connection_.handle();
   const std::vector<Waiting> sent = std::exchange(waiting_, {});
   int status = mysql_real_query(handle, packet_.data(), packet_.size());
-  if (packet_.capacity() > 16 * full_statement_) packet_ = {};
+  if (packet_.capacity() > 16 * full_statement_ + full_packet_) packet_ = {};
   packet_.clear();
   try {
     for (size_t i = 0; status == 0; ++i, status = mysql_next_result(handle)) {

@@ -81,6 +81,7 @@ class ApplySession {
   bool reads_committed_ = false;
   size_t largest_packet_ = 0;
   size_t full_statement_ = 0;
+  size_t full_packet_ = 0;
   /// Puts back what a statement's terms have changed.
   std::string usual_settings_;
 

@@ -9,9 +9,6 @@
 
 namespace millrace {
 
-/// Changes with the table's definition; empty if there is no such table.
-std::string fingerprint_of(MysqlConnection& connection, const TableName& name);
-
 /// Notices that someone has altered a table under the job, after which the server may round or relabel values without a
 /// warning. Used by one thread at a time.
 class DriftWatch {

@@ -19,11 +19,25 @@ bool may_repeat(const std::vector<std::string>& named_key, const Table& incoming
 
 }  // namespace
 
+std::unique_ptr<const RowRoute>& RowRoutes::route_of(const Table& incoming) {
+  return routes_.get(incoming, [](const Table&) { return nullptr; });
+}
+
+void RowRoutes::prepare_for(std::span<const Change> changes) {
+  std::set<const Table*> unrouted;
+  for (const Change& change : changes) {
+    if (!route_of(*change.table)) unrouted.insert(change.table);
+  }
+  schema_->read_anew(std::vector(unrouted.begin(), unrouted.end()));
+}
+
 const RowRoute& RowRoutes::of(const Table& incoming) {
-  return *routes_.get(incoming, [&](const Table& table) {
-    return std::make_unique<const RowRoute>(table, schema_->table_for(table), place_for(table).destination,
-                                            config_->key_of(table.name), row_aliases_);
-  });
+  std::unique_ptr<const RowRoute>& route = route_of(incoming);
+  if (!route) {
+    route = std::make_unique<const RowRoute>(incoming, schema_->table_for(incoming), place_for(incoming).destination,
+                                             config_->key_of(incoming.name), row_aliases_);
+  }
+  return *route;
 }
 
 void RowRoutes::expect(const Table& incoming) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "connectors/mysql/target/row_route.h"
@@ -19,6 +20,8 @@ class RowRoutes {
   RowRoutes(const TargetConfig& config, TargetSchema& schema, bool row_aliases)
       : config_(&config), schema_(&schema), row_aliases_(row_aliases) {}
 
+  /// To be called before `of` is, for the tables of these changes.
+  void prepare_for(std::span<const Change> changes);
   /// Valid while the table is, until `forget`. Throws a Failure if the target cannot take its rows.
   const RowRoute& of(const Table& incoming);
   /// Learns of a table before its rows come.
@@ -33,6 +36,8 @@ class RowRoutes {
     TableName origin;
   };
 
+  /// Null until `of` has made it.
+  std::unique_ptr<const RowRoute>& route_of(const Table& incoming);
   Place& place_for(const Table& incoming);
 
   const TargetConfig* config_;

@@ -16,7 +16,7 @@ struct TargetTable {
   TableName name;
   /// As the target has it now. Incoming tables that share a target share this object.
   DefinitionPtr definition;
-  /// What `fingerprint_of` gave no later than that was read.
+  /// Of the text that it was read from.
   std::string fingerprint;
   /// For each incoming column, its place in `definition`. A value for `no_column` is refused, row by row.
   std::vector<uint32_t> columns;

@@ -64,6 +64,7 @@ class TargetWriter final : public SinkWriter {
       newcomers_.insert(newcomers_.end(), batch.tables.begin(), batch.tables.end());
       if (!introduced_ || (between_transactions_ && !newcomers_.empty())) introduce(batch.progress.copy.has_value());
       if (!statement.empty()) apply_statement({statement.begin(), statement.end()});
+      routes_.prepare_for(changes.subspan(statement.size()));
       for (const Change& change : changes.subspan(statement.size())) route(change);
       gathered_.push_back({&batch, changes_.size()});
       between_transactions_ = batch.progress.between_transactions;

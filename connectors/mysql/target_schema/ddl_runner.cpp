@@ -67,10 +67,10 @@ void DdlRunner::run_once(const DdlPlan& plan) {
 }
 
 void DdlRunner::resume(const DdlPlan& plan) {
-  server_->forget();
   const DdlProgress last = notes_->progress();
   for (size_t i = last.step; i < plan.steps.size(); ++i) {
     const DdlStep& step = plan.steps[i];
+    server_->forget();
     const std::string fingerprint = step.witness.table.empty() ? "" : server_->fingerprint(step.witness);
     if (i == last.step && last.witnessed && *last.witnessed != fingerprint) continue;
     note_progress({i, fingerprint});
@@ -86,6 +86,7 @@ void DdlRunner::resume(const DdlPlan& plan) {
       throw;
     }
   }
+  server_->forget();
 }
 
 void DdlRunner::note_progress(const DdlProgress& progress) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "codecs/ddl/ddl_text.h"
@@ -77,13 +78,21 @@ class MysqlTargetSchema final : public TargetSchema {
     server_.load(names);
   }
 
+  void read_anew(std::span<const Table* const> tables) override {
+    std::set<TableName> names;
+    for (const Table* table : tables) {
+      const TableNote* note = parts_.note_of(*table);
+      names.insert(note == nullptr ? designer_.name_of(table->name) : note->target);
+    }
+    server_.read_anew(std::vector(names.begin(), names.end()));
+  }
+
   TargetTable table_for(const Table& incoming) override {
     const TablePtr table = known_[source_name_of(incoming)] = incoming.shared_from_this();
     if (parts_.note_of(incoming) == nullptr) take_on({&table, 1}, false);
     const TableNote note = *parts_.note_of(incoming);
-    std::string fingerprint = server_.refresh(note.target);
     TargetTable target{note.target, with_true_labels(require_fit(incoming, note.target), incoming),
-                       std::move(fingerprint)};
+                       server_.fingerprint(note.target)};
     for (const Column& column : incoming.columns) {
       std::string name = config_.names.of_column(column.name);
       for (const OwedAlteration& owed : note.owed) follow_renaming(name, owed.renamed_columns);
@@ -144,10 +153,13 @@ class MysqlTargetSchema final : public TargetSchema {
   }
 
   void finish_copy() override {
-    while (!notes_.late_indexes().empty()) build_late_indexes(TableName(notes_.late_indexes().begin()->first));
-    server_.forget();
+    std::vector<TableName> names;
+    for (const auto& [name, indexes] : notes_.late_indexes()) names.push_back(name);
+    server_.read_anew(names);
     // Saved now, since no batch may follow.
     EntryChanges changes;
+    for (const TableName& name : names) build_late_indexes(name, changes);
+    server_.forget();
     for (const TableName& source : notes_.untouched()) touch(source, changes);
     notes_.save(changes);
   }
@@ -291,12 +303,15 @@ class MysqlTargetSchema final : public TargetSchema {
       take_on({&table, 1}, false);
     }
     if (alters && notes_.late_indexes().contains(name)) {
-      build_late_indexes(name);
+      EntryChanges changes;
+      build_late_indexes(name, changes);
+      notes_.save(changes);
       server_.forget();
     }
   }
 
-  void build_late_indexes(const TableName& name) {
+  /// Leaves out those that are there, so `changes` may be saved later.
+  void build_late_indexes(const TableName& name, EntryChanges& changes) {
     const DefinitionPtr table = server_.find(name);
     std::vector<std::string> clauses;
     for (const auto& late : notes_.late_indexes().at(name)) {
@@ -308,9 +323,7 @@ class MysqlTargetSchema final : public TargetSchema {
       const WaitNote wait("the target is building the indexes of " + name.dotted());
       runner_.run({fmt::format("ALTER TABLE {} {}", quoted(name), fmt::join(clauses, ", "))});
     }
-    EntryChanges changes;
     SchemaNotes::put_late_indexes(changes, name, {});
-    notes_.save(changes);
   }
 
   const TargetConfig& config_;

@@ -28,7 +28,7 @@ struct SchemaContext {
 };
 
 /// Makes, checks and alters a target's tables. Used by one thread; calls throw Failure. The writer has no transaction
-/// open during any of them, but for `table_for`.
+/// open during any of them, but for `read_anew` and `table_for`.
 class TargetSchema {
  public:
   virtual ~TargetSchema() = default;
@@ -36,6 +36,8 @@ class TargetSchema {
   /// Takes `Batch::tables`. It is called for a lane's first batch even if that has none, and before the first commit.
   /// `copying` says that a copy is under way, so that indexes may wait for its end.
   virtual void introduce(std::span<const TablePtr> tables, bool copying) = 0;
+  /// Reads the target's side of these at once. `table_for` goes by what was last read.
+  virtual void read_anew(std::span<const Table* const> tables) = 0;
   /// Throws a blocked Failure if the table is missing and may not be made, or cannot hold the rows. The writer keeps
   /// the result until it next calls another method.
   virtual TargetTable table_for(const Table& incoming) = 0;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "codecs/ddl/names.h"
-#include "connectors/mysql/target/drift_watch.h"
+#include "connectors/mysql/schema/shown_tables.h"
 
 namespace millrace {
 
@@ -37,32 +37,31 @@ bool TargetServer::has_collation(const std::string& name) {
 }
 
 void TargetServer::load(std::vector<TableName> names) {
-  std::erase_if(names, [&](const TableName& name) { return definitions_.contains(name); });
-  auto found = tables_.definitions(names);
-  for (const TableName& name : names) {
-    auto read = found.extract(name);
-    definitions_.emplace(name, read ? std::make_shared<const TableDefinition>(std::move(read.mapped())) : nullptr);
+  std::erase_if(names, [&](const TableName& name) { return known_.contains(name); });
+  read_anew(names);
+}
+
+void TargetServer::read_anew(std::span<const TableName> names) {
+  std::vector<std::string> shown = show_create(*connection_, names);
+  for (size_t i = 0; i < names.size(); ++i) {
+    Known now{.fingerprint = fingerprint_of(shown[i])};
+    const auto earlier = known_.find(names[i]);
+    if (earlier != known_.end() && earlier->second.fingerprint == now.fingerprint) continue;
+    if (auto definition = tables_.definition_in(names[i], std::move(shown[i]))) {
+      now.definition = std::make_shared<const TableDefinition>(std::move(*definition));
+    }
+    known_[names[i]] = std::move(now);
   }
 }
 
-DefinitionPtr TargetServer::find(const TableName& name) {
-  if (!definitions_.contains(name)) load({name});
-  return definitions_.at(name);
+const TargetServer::Known& TargetServer::known(const TableName& name) {
+  load({name});
+  return known_.at(name);
 }
 
 void TargetServer::forget() {
-  definitions_.clear();
+  known_.clear();
   references_.reset();
-}
-
-std::string TargetServer::fingerprint(const TableName& name) {
-  return fingerprint_of(*connection_, name);
-}
-
-std::string TargetServer::refresh(const TableName& name) {
-  std::string now = fingerprint(name);
-  if (std::exchange(fingerprints_[name], now) != now) definitions_.erase(name);
-  return now;
 }
 
 std::vector<TableName> TargetServer::with_rows(std::span<const TableName> names) {

@@ -35,14 +35,14 @@ class TargetServer {
 
   /// Reads many definitions at once, for `find`.
   void load(std::vector<TableName> names);
+  /// The same, also for those that have been read before.
+  void read_anew(std::span<const TableName> names);
   /// Null if there is no such table.
-  DefinitionPtr find(const TableName& name);
+  DefinitionPtr find(const TableName& name) { return known(name).definition; }
+  /// Changes with the definition that `find` gives; empty if there is no such table.
+  std::string fingerprint(const TableName& name) { return known(name).fingerprint; }
   /// To be called after DDL.
   void forget();
-  /// Changes with the table's definition; empty if there is no such table.
-  std::string fingerprint(const TableName& name);
-  /// The same, and `find` then gives a definition that is no older.
-  std::string refresh(const TableName& name);
 
   std::vector<TableName> with_rows(std::span<const TableName> names);
   /// The other tables that have a foreign key to `parent`.
@@ -57,14 +57,19 @@ class TargetServer {
     bool acts;
   };
 
+  struct Known {
+    DefinitionPtr definition;
+    std::string fingerprint;
+  };
+
+  const Known& known(const TableName& name);
   const std::multimap<TableName, Reference>& references();
 
   MysqlConnection* connection_;
   bool lower_case_names_;
   ServerCharsets charsets_;
   ServerTables tables_;
-  std::map<TableName, DefinitionPtr> definitions_;
-  std::map<TableName, std::string> fingerprints_;
+  std::map<TableName, Known> known_;
   /// By parent.
   std::optional<std::multimap<TableName, Reference>> references_;
 };
