@@ -24,7 +24,7 @@ def _named_images(line: bytes) -> Images:
 
 
 class Contender(ABC):
-    """Reads the tables of a load in `db`. Writes to a topic of `kafka` if there is one, else to a file under `parent`."""
+    """Reads the load in `db`. Writes to a topic of `kafka` if there is one, else to a file under `parent`."""
 
     copies = False
 

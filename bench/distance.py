@@ -36,7 +36,7 @@ class Altered(DdlStorm):
 def delayed(stage: Stage, target: int, port: int = 0) -> Iterator[int]:
     port = port or free_port()
     script = Path(__file__).parent / "peers/delay_line.py"
-    command = [sys.executable, script, str(port), str(target), str(ROUND_TRIP_SECONDS / 2)]
+    command = [sys.executable, str(script), str(port), str(target), str(ROUND_TRIP_SECONDS / 2)]
     with Process(command, stage.tmpfs / f"delay-{port}") as line:
         line.wait_for_log("listening")
         yield port

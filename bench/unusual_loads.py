@@ -12,7 +12,7 @@ from rig import Database
 _KEYS = "k INT NOT NULL, c VARCHAR(64) NOT NULL"
 _COMPRESSION = ("--binlog-transaction-compression=ON",)
 _RUSSIAN = ["мельница", "колесо", "зерно", "жернов", "плотина", "река", "и", "2027"]
-_CHINESE = ["水车", "磨坊", "粮食", "面粉", "河流", "，", "石磨", "A4"]  # noqa: RUF001
+_CHINESE = ["水车", "磨坊", "粮食", "面粉", "河流", "，", "石磨", "A4"]
 _JAPANESE = ["水車", "こむぎ", "ミル", "石臼", "川", "、", "せき", "No.1"]
 _FRENCH = ["moulin", "blé", "écluse", "rivière", "à", "farine", "meunière", "œuvre"]
 
