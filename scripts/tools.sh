@@ -26,7 +26,7 @@ unpack_debian() {
 }
 
 unpack_mariadb() {
-  need_debian libaio1 liburing2 libnuma1 libpmem1 libpcre2-8-0
+  need_debian libaio1 libedit2 libncurses6 liburing2 libnuma1 libpmem1 libpcre2-8-0
   unpack_debian mariadb-server mariadb-server-core mariadb-client-core "$1"
 }
 

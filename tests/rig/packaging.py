@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from signal import SIGKILL
 
 from rig.job import program
 from rig.process import Process
@@ -71,7 +72,10 @@ class CleanRoot:
 
     def close(self) -> None:
         for process in self._processes:
-            process.kill()
+            if process.running:
+                # With what its script has started.
+                os.killpg(process.pid, SIGKILL)
+                process.wait()
         shutil.rmtree(self.files)
 
     def path(self, inside: str) -> Path:
