@@ -9,6 +9,7 @@
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/reverse/handover.h"
 #include "connectors/mysql/reverse/lane_origin.h"
+#include "connectors/mysql/server_check.h"
 #include "connectors/mysql/verify/pending_changes.h"
 #include "model/log.h"
 #include "operations/comparing.h"
@@ -29,7 +30,7 @@ const MysqlSourceConfig& mysql_source_of(const Job& job) {
 /// The job that takes the new server's changes back to the old one.
 class ReverseJob {
  public:
-  /// Throws unless it reads a target of `forward`.
+  /// Throws unless it reads a target of `forward`, and its accounts work.
   ReverseJob(const Job& job, const Job& forward) : job_(job) {
     const std::unique_ptr<MysqlServer> source = reach_source(mysql_source_of(job_));
     const auto feeds_it = [&](const Job::Lane* lane) {
@@ -47,6 +48,7 @@ class ReverseJob {
     if (job_.file().name == forward.file().name) {
       throw Failure(Fault::usage, "both jobs are called " + job_.file().name, "give the reverse job another job.name");
     }
+    require_access(*source);
   }
 
   /// Notes where its source stands. Whatever is written there later gets back, and `verify` vouches for the rest.
@@ -72,6 +74,18 @@ class ReverseJob {
   }
 
  private:
+  /// Found out any later, a missing account would prolong the pause, and could not be made on a read-only server.
+  void require_access(MysqlServer& source) const {
+    Report report;
+    check_server(source, std::nullopt, report);
+    require_passed(report);
+    for (const Job::Lane& lane : job_.lanes()) {
+      SinkRequest request = job_.sink_request(lane, {});
+      request.start_afresh = true;
+      (void)lane.sink->peek_mark(request);
+    }
+  }
+
   /// Its target is read-only, so the marks wait in the state folder.
   void store_start(const std::filesystem::path& folder) const {
     StateFolder state(folder, job_.file().name);

@@ -122,6 +122,18 @@ def test_a_reverse_job_must_read_the_target(make_job, old, db, target):
     assert "is not the target" in job.command("cutover", "--reverse", stray.path, status=2).stderr
 
 
+def test_the_reverse_jobs_accounts_are_tried_while_the_source_takes_writes(make_job, old, target):
+    forward = make_job(old.source() | COPY, jdbc(target))
+    target.server.create_user(target.name, "pw", "SELECT")
+    for source, sink, status, words in [
+        ({}, {"password": "wrong"}, 5, "Access denied"),
+        ({"username": target.name, "password": "pw"}, {}, 3, "REPLICATION CLIENT"),
+        ({}, {}, 5, "still takes writes"),
+    ]:
+        back = make_job(target.source() | source, jdbc(old, **sink))
+        assert words in forward.command("cutover", "--reverse", back.path, status=status).stderr
+
+
 @pytest.mark.parametrize("one_server", [False, True])
 def test_opposite_jobs_do_not_echo_and_a_chain_goes_on(make_job, db, target, one_server):
     a, b = db, db.server.database() if one_server else target
