@@ -11,7 +11,8 @@ from rig.process import wait_until
 
 @pytest.fixture(scope="module")
 def servers():
-    with Mysql() as source, Mysql() as target:
+    """Without GTIDs, as MySQL is by default."""
+    with Mysql(gtid=False) as source, Mysql(gtid=False) as target:
         yield source, target
 
 

@@ -1,7 +1,6 @@
 #include "connectors/mysql/copy/copy_meter.h"
 
-#include <fmt/core.h>
-
+#include "connectors/copy_log.h"
 #include "model/log.h"
 
 namespace millrace {
@@ -23,8 +22,7 @@ void CopyMeter::note(const TableName& table, uint64_t rows, uint64_t estimated, 
   constexpr uint64_t tables_always_logged = 50;
   const bool due = now - logged_ >= 10s;
   if (finished && (due || others == 0 || ++tables_finished_ <= tables_always_logged)) {
-    log_info(fmt::format("copied {}: {} rows; {}", progress_.table, rows,
-                         others == 0 ? "the copy is complete" : fmt::format("tables left: {}", others)));
+    log_copied(progress_.table, rows, others);
   } else if (due) {
     log_info(reading(others + 1).text());
   } else {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "codecs/ddl/names.h"
+#include "connectors/copy_log.h"
 #include "model/crash_point.h"
 #include "model/log.h"
 
@@ -157,7 +158,7 @@ void Copier::record(const Snapshot& snapshot, const Table& table, const Vgtid& n
   if (state.complete.size() < now.size()) {
     states_.put(table_, std::move(state));
   } else {
-    log_info(fmt::format("copied {}.{}: {} rows", keyspace_->name(), table_, state.rows));
+    log_copied(keyspace_->name() + '.' + table_, state.rows, states_.unfinished().size() - 1);
     states_.remove(table_);
   }
 }
