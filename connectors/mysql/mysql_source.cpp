@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -53,7 +54,9 @@ class MysqlSource final : public Source {
       check_log_filter(*server, tables, report);
       return tables;
     } catch (const Failure& failure) {
-      report.fail("MySQL", failure.cause(), failure.remedy());
+      // A missing grant that one item has reported also ends the later ones.
+      if (!report.failed() || std::ranges::count(report.findings(), failure.cause(), &Finding::detail) == 0)
+        report.fail("MySQL", failure.cause(), failure.remedy());
       return {};
     }
   }

@@ -62,7 +62,10 @@ bool lists(std::string_view names, std::string_view name) {
 void check_server(MysqlServer& server, std::optional<uint32_t> server_id, Report& report) {
   if (server.variable("log_bin") != "ON") {
     report.fail("binlog", "the server writes no binlog: log_bin is OFF",
-                "restart it with log_bin set and without skip-log-bin");
+                "restart it with log_bin set and without skip-log-bin; on a managed server, turn the binlog on in "
+                "the provider's settings");
+    // So that one restart mends all.
+    check_row_settings(server, report);
     return;
   }
   report.pass("binlog",

@@ -36,14 +36,19 @@ def test_a_missing_grant(db, mysql, job, grants, lacking):
     mysql.create_user(db.name, mysql.password, grants)
     job.source["username"] = db.name
     assert_refused(job, 3, "GRANT", lacking)
+    assert job.command("check", status=3).stdout.count("Access denied") == 1
+
+
+def test_a_wildcard_among_the_names(db, make_job):
+    assert_refused(make_job(db.source("*")), 3, "table-pattern")
 
 
 @pytest.mark.parametrize(
-    ("option", "named"), [("--skip-log-bin", "log_bin"), ("--binlog-format=MIXED", "binlog_format")]
+    ("options", "named"), [(["--skip-log-bin"], ["log_bin", "binlog_format"]), ([], ["binlog_format"])]
 )
-def test_a_server_without_row_events(make_mysql, make_job, option, named):
-    db = make_mysql(options=[option], gtid=False).database()
-    assert_refused(make_job(db.source()), 3, named)
+def test_a_server_without_row_events(make_mysql, make_job, options, named):
+    db = make_mysql(options=[*options, "--binlog-format=MIXED"], gtid=False).database()
+    assert_refused(make_job(db.source()), 3, *named)
 
 
 def test_a_damaged_event_on_the_wire(db, mysql, job, make_relay):

@@ -39,7 +39,8 @@ Headroom headroom_on(MysqlServer& server, const std::optional<BinlogPosition>& p
   const double kept = server.retention_seconds();
   if (kept == 0) {
     constexpr double endless = std::numeric_limits<double>::infinity();
-    return {endless, endless, "binlog files do not expire"};
+    return {endless, endless,
+            "binlog files do not expire by the server's settings, but a managed service may still delete them"};
   }
   const double age = position ? seconds_since_closed(server, position->place) : 0;
   const double left = std::max(kept - age, 0.0);

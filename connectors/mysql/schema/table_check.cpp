@@ -26,8 +26,11 @@ void check_presence(const TableSelection& selection, const Catalog& catalog, con
     report.warn("tables", "dropped, renamed or not readable by this user: " + some_of(missing),
                 "if they are gone for good, remove them from the job once it has caught up");
   } else if (!missing.empty()) {
+    const auto has_wildcard = [](const std::string& name) { return name.find_first_of("*%") != std::string::npos; };
     report.fail("tables", "not found, not readable by this user, or a view: " + some_of(missing),
-                "check the spelling and letter case, and GRANT SELECT on it to the job's user");
+                std::ranges::any_of(missing, has_wildcard)
+                    ? "a name takes no wildcard: use database-names for whole databases, or table-pattern"
+                    : "check the spelling and letter case, and GRANT SELECT on it to the job's user");
   } else if (tables.empty()) {
     report.warn("tables", "no table is selected yet; any that is created later will be captured",
                 "if some should be, check the selection and GRANT SELECT on them to the job's user");
