@@ -2,6 +2,7 @@
 #include <caf/typed_event_based_actor.hpp>
 #include <utility>
 
+#include "actors/own_thread.h"
 #include "actors/spawn.h"
 #include "state/throttle.h"
 
@@ -58,16 +59,29 @@ void read_all(ReaderActor::pointer self, LaneAttempt& attempt, const Mark& mark,
   }
 }
 
+class ReaderStage final : public OwnThread<ReaderActor> {
+ public:
+  ReaderStage(caf::actor_config& config, LaneAttemptPtr attempt, std::vector<StageActor> decoders)
+      : OwnThread(config), attempt_(std::move(attempt)), decoders_(std::move(decoders)) {}
+
+  behavior_type make_behavior() override {
+    return {[this](StartAtom, const Mark& mark) {
+      read_all(this, *attempt_, mark, decoders_);
+      quit();
+    }};
+  }
+
+  void on_exit() override { decoders_.clear(); }
+
+ private:
+  LaneAttemptPtr attempt_;
+  std::vector<StageActor> decoders_;
+};
+
 }  // namespace
 
 ReaderActor spawn_reader(caf::actor_system& system, LaneAttemptPtr attempt, std::vector<StageActor> decoders) {
-  return system.spawn<caf::detached>([attempt = std::move(attempt), decoders = std::move(decoders)](
-                                         ReaderActor::pointer self) -> ReaderActor::behavior_type {
-    return {[self, attempt, decoders](StartAtom, const Mark& mark) {
-      read_all(self, *attempt, mark, decoders);
-      self->quit();
-    }};
-  });
+  return system.spawn<ReaderStage>(std::move(attempt), std::move(decoders));
 }
 
 }  // namespace millrace

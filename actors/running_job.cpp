@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "actors/scheduler.h"
 #include "actors/spawn.h"
 #include "connectors/spread/division.h"
 #include "model/job_log.h"
@@ -27,12 +28,8 @@ class SharedLog final : public caf::thread_hook {
   std::shared_ptr<JobLog> log_ = thread_log();
 };
 
-caf::actor_system_config& configured(caf::actor_system_config& config, size_t threads) {
-  // The default scheduler polls while idle; this one sleeps, and wakes at once.
-  config.set("scheduler.policy", caf::atom("sharing"));
-  config.set("scheduler.max-threads", threads);
-  // One batch at a turn, so that a decoder's mapper gets to it while it is in the processor's cache.
-  config.set("scheduler.max-throughput", 1);
+caf::actor_system_config& configured(caf::actor_system_config& config) {
+  config.module_factories.emplace_back([](caf::actor_system& system) { return new Scheduler(system); });
   return config.add_thread_hook<SharedLog>();
 }
 
@@ -42,7 +39,8 @@ class RunningJob::Actors {
  public:
   Actors(const Job& job, Checkpoints& checkpoints, const std::filesystem::path& spill_folder,
          const std::filesystem::path& letter_folder, std::deque<LaneStatus>& statuses, const RateLimit& limit)
-      : running_(job.lanes().size()), system_(configured(config_, job.file().engine.threads)) {
+      : running_(job.lanes().size()), system_(configured(config_)) {
+    static_cast<Scheduler&>(system_.scheduler()).start_threads(job.file().engine.threads);
     const std::scoped_lock lock(mutex_);
     checkpoint_ = spawn_checkpoint(system_, checkpoints, [this](const Failure& failure) { fail(failure, true); });
     for (size_t index = 0; index < job.lanes().size(); ++index) {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "actors/own_thread.h"
 #include "actors/spawn.h"
 #include "model/log.h"
 #include "state/batch_order.h"
@@ -14,10 +15,10 @@
 namespace millrace {
 namespace {
 
-class SinkStage final : public SinkActor::base {
+class SinkStage final : public OwnThread<SinkActor> {
  public:
   SinkStage(caf::actor_config& config, LaneAttemptPtr attempt, CheckpointActor checkpoint, SupervisorActor supervisor)
-      : SinkActor::base(config),
+      : OwnThread(config),
         attempt_(std::move(attempt)),
         checkpoint_(std::move(checkpoint)),
         supervisor_(std::move(supervisor)) {}
@@ -218,7 +219,7 @@ class SinkStage final : public SinkActor::base {
 
 SinkActor spawn_sink(caf::actor_system& system, LaneAttemptPtr attempt, CheckpointActor checkpoint,
                      SupervisorActor supervisor) {
-  return system.spawn<SinkStage, caf::detached>(std::move(attempt), std::move(checkpoint), std::move(supervisor));
+  return system.spawn<SinkStage>(std::move(attempt), std::move(checkpoint), std::move(supervisor));
 }
 
 }  // namespace millrace

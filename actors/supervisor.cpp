@@ -20,13 +20,12 @@ class Supervisor final : public SupervisorActor::base {
       : SupervisorActor::base(config), context_(std::move(context)), checkpoint_(std::move(checkpoint)) {}
 
   behavior_type make_behavior() override {
-    // CAF would end this actor alone, and cannot recover from a thread that it failed to start: the lane would hang.
+    // Only a lack of memory is left to throw here. CAF would end this actor alone, and the lane would hang.
     set_exception_handler([](std::exception_ptr& thrown) -> caf::error {
       try {
         std::rethrow_exception(thrown);
       } catch (const std::exception& error) {
-        log_warning(fmt::format("cannot run a lane: {}; raise the limits on threads and memory, and start again",
-                                error.what()));
+        log_warning(fmt::format("cannot run a lane: {}; give the process more memory, and start again", error.what()));
       }
       std::_Exit(1);
     });
@@ -60,16 +59,18 @@ class Supervisor final : public SupervisorActor::base {
   void on_exit() override { checkpoint_ = nullptr; }
 
  private:
-  void open_sink() {
+  void open_sink() try {
     attempt_ = std::make_shared<LaneAttempt>(context_);
     attempt_->held_epoch = held_epoch_;
     attempt_->end_before_ordinal = policy_.end_before_ordinal();
     began_ = std::chrono::steady_clock::now();
     sink_ = spawn_sink(system(), attempt_, checkpoint_, this);
     with_stored_mark([this](const Mark& stored) { send(sink_, StartAtom::value, stored); });
+  } catch (const std::exception&) {
+    end(Failure::current());
   }
 
-  void start_reader(const Mark& mark) {
+  void start_reader(const Mark& mark) try {
     attempt_epoch_ = mark.head.epoch;
     attempt_ordinal_ = mark.head.next_ordinal;
     std::vector<StageActor> decoders(context_.job->file().engine.threads);
@@ -79,6 +80,11 @@ class Supervisor final : public SupervisorActor::base {
     reading_ = true;
     monitor(reader);
     send(reader, StartAtom::value, mark);
+  } catch (const std::exception&) {
+    // The sink is open, and ends as it does when the source cannot be.
+    BatchPtr first = attempt_->credit.borrow();
+    first->failure = Failure::current();
+    send(sink_, std::move(first));
   }
 
   /// Once the sink and the reader have both gone, stores the last mark and decides what follows.

@@ -20,6 +20,9 @@ Failure Failure::current() {
   } catch (const std::bad_alloc&) {
     return {Fault::environment, "out of memory", "lower env.engine.memory or give the process more"};
   } catch (const std::system_error& error) {
+    if (error.code() == std::errc::resource_unavailable_try_again) {
+      return {Fault::environment, "cannot start a thread", "raise the process's limits on tasks and memory"};
+    }
     return {Fault::environment, error.what(), "mend that, then run the job again"};
   } catch (const std::exception& error) {
     return {Fault::environment, std::string("internal error: ") + error.what(), "report this as a bug"};
