@@ -5,7 +5,7 @@
 #include <rocksdb/listener.h>
 #include <rocksdb/write_batch.h>
 
-#include <algorithm>
+#include <set>
 
 #include "model/failure.h"
 
@@ -46,10 +46,21 @@ rocksdb::Options small_database() {
   return options;
 }
 
+/// Those that hold data, or say where it is.
+std::set<std::filesystem::path> database_files(const std::filesystem::path& folder) {
+  std::set<std::filesystem::path> files;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+    const std::filesystem::path& file = entry.path();
+    if (file.filename() == "CURRENT" || file.extension() == ".log" || file.extension() == ".sst") files.insert(file);
+  }
+  return files;
+}
+
 }  // namespace
 
 std::unique_ptr<rocksdb::DB> open_database(const std::filesystem::path& folder) {
-  // Opening it for writing would alter one that must be refused.
+  // Opening for writing rewrites the log and the manifest, which would alter one that must be refused.
   if (const std::unique_ptr<rocksdb::DB> found = peek_database(folder)) has_known_format(*found, folder);
   rocksdb::Options options = small_database();
   options.create_if_missing = true;
@@ -59,23 +70,19 @@ std::unique_ptr<rocksdb::DB> open_database(const std::filesystem::path& folder) 
 }
 
 std::unique_ptr<rocksdb::DB> peek_database(const std::filesystem::path& folder) {
-  std::error_code unreadable;
-  const auto holds_data = [](const std::filesystem::path& file) {
-    return file.extension() == ".log" || file.extension() == ".sst";
-  };
-  if (!std::filesystem::exists(folder / "CURRENT", unreadable) &&
-      std::ranges::none_of(std::filesystem::directory_iterator(folder, unreadable), holds_data)) {
-    return {};
+  // RocksDB promises nothing to a reader beside a writer. If that replaces a log meanwhile, opening fails, or succeeds
+  // without the log's marks. So it counts only if the files were the same throughout.
+  constexpr int attempts = 10;
+  for (int attempt = 1;; ++attempt) {
+    const std::set<std::filesystem::path> files = database_files(folder);
+    if (files.empty()) return {};
+    rocksdb::DB* opened = nullptr;
+    const rocksdb::Status status = rocksdb::DB::OpenForReadOnly(small_database(), folder, &opened);
+    std::unique_ptr<rocksdb::DB> database(opened);
+    if (attempt < attempts && (!status.ok() || database_files(folder) != files)) continue;
+    require_ok(status, folder);
+    return database;
   }
-  // A running job may delete a file between our reading its name and opening it.
-  constexpr int attempts = 5;
-  rocksdb::DB* opened = nullptr;
-  rocksdb::Status status;
-  for (int attempt = 0; attempt < attempts && opened == nullptr; ++attempt) {
-    status = rocksdb::DB::OpenForReadOnly(small_database(), folder, &opened);
-  }
-  require_ok(status, folder);
-  return std::unique_ptr<rocksdb::DB>(opened);
 }
 
 bool has_known_format(rocksdb::DB& database, const std::filesystem::path& folder) {
