@@ -41,6 +41,8 @@ std::shared_ptr<grpc::ChannelCredentials> credentials_for(const TlsSettings& tls
 grpc::ChannelArguments arguments_for(int largest_message, std::optional<std::chrono::milliseconds> keepalive) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(largest_message);
+  // An error's text counts as metadata. Past the default of 8 KiB, another error would take its place.
+  arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, 1 << 20);
   // The caller decides when to try again.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
