@@ -4,10 +4,21 @@
 #include <mysql/errmsg.h>
 #include <mysql/mysql.h>
 #include <mysql/mysqld_error.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
 
+#include <condition_variable>
+#include <functional>
+#include <mutex>
 #include <new>
+#include <system_error>
+#include <thread>
+#include <utility>
 
 #include "connectors/mysql/unused_roots.h"
+#include "model/file.h"
 
 namespace millrace {
 namespace {
@@ -71,6 +82,13 @@ void configure(MYSQL* handle, const MysqlEndpoint& endpoint) {
   set_option(handle, MYSQL_OPT_SSL_MODE, ssl_mode_of(endpoint.tls.mode));
   mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_options4(handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "millrace");
+}
+
+/// The library turns keep-alive on, but the kernel's first probe comes after two hours. A session that waits for DDL
+/// has no other way to notice a dead server, and a firewall would forget it meanwhile.
+void probe_when_silent(int socket) {
+  for (const auto& [option, value] : {std::pair{TCP_KEEPIDLE, 30}, {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 6}})
+    ::setsockopt(socket, IPPROTO_TCP, option, &value, sizeof value);
 }
 
 struct Advice {
@@ -140,18 +158,54 @@ Advice advice_for(unsigned code, std::string_view message) {
 
 }  // namespace
 
+/// Ends a blocked call from another thread, which the library has no way to do.
+class MysqlConnection::Cutter {
+ public:
+  Cutter(int socket, const MysqlEndpoint& endpoint)
+      : socket_(File::duplicate(socket, "the connection to MySQL")),
+        on_stop_(endpoint.stop, [this, grace = endpoint.grace] { cut_after(grace); }) {}
+
+ private:
+  void cut() const { ::shutdown(socket_.descriptor(), SHUT_RDWR); }
+
+  void cut_after(std::chrono::seconds grace) try {
+    if (grace.count() == 0) {
+      cut();
+      return;
+    }
+    timer_ = std::jthread([this, grace](const std::stop_token& closed) {
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      std::condition_variable_any().wait_for(lock, closed, grace, [] { return false; });
+      if (!closed.stop_requested()) cut();
+    });
+  } catch (const std::system_error&) {
+    cut();
+  }
+
+  /// Our own descriptor, since the library closes its one on any error.
+  File socket_;
+  std::jthread timer_;
+  std::stop_callback<std::function<void()>> on_stop_;
+};
+
 std::string MysqlEndpoint::address() const {
   return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
 }
 
 MysqlConnection::MysqlConnection(const MysqlEndpoint& endpoint)
     : address_(endpoint.address()), handle_(new_handle(), mysql_close) {
+  if (endpoint.stop.stop_requested() && endpoint.grace.count() == 0) {
+    throw MysqlFailure(CR_SERVER_LOST, {Fault::transient, "stopped before connecting to " + address_});
+  }
   configure(handle(), endpoint);
   const SkipUnusedRoots verifying_modes_name_their_own;
   if (mysql_real_connect(handle(), endpoint.host.c_str(), endpoint.user.c_str(), endpoint.password.reveal().c_str(),
                          nullptr, endpoint.port, nullptr, endpoint.client_flags) == nullptr) {
     throw last_failure();
   }
+  probe_when_silent(handle()->net.fd);
+  if (endpoint.stop.stop_possible()) cutter_ = std::make_unique<Cutter>(handle()->net.fd, endpoint);
   // Whatever the server's defaults, every session must print a definition alike, and no answer may be cut short.
   const bool may_hide_keys = !is_mariadb() && version() >= 80030;
   query(
@@ -164,6 +218,10 @@ MysqlConnection::MysqlConnection(const MysqlEndpoint& endpoint)
                                         "give the address of one server, not of a load balancer"});
   }
 }
+
+MysqlConnection::MysqlConnection(MysqlConnection&&) noexcept = default;
+MysqlConnection& MysqlConnection::operator=(MysqlConnection&&) noexcept = default;
+MysqlConnection::~MysqlConnection() = default;
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the session behind the handle.
 std::vector<MysqlConnection::Row> MysqlConnection::query(std::string_view sql) {
@@ -205,6 +263,16 @@ bool MysqlConnection::encrypted() const {
   return mysql_get_ssl_cipher(handle()) != nullptr;
 }
 
+bool MysqlConnection::bytes_waiting() const {
+  pollfd socket{.fd = handle()->net.fd, .events = POLLIN};
+  return handle()->net.vio == nullptr || ::poll(&socket, 1, 0) > 0;
+}
+
+void MysqlConnection::cut() const {
+  // After an error the library has closed the descriptor, and still holds its number.
+  if (handle()->net.vio != nullptr) ::shutdown(handle()->net.fd, SHUT_RDWR);
+}
+
 MysqlFailure MysqlConnection::last_failure() const {
   const unsigned code = mysql_errno(handle());
   const std::string_view message = mysql_error(handle());
@@ -219,7 +287,7 @@ std::vector<MysqlConnection::Row> MysqlSession::query(std::string_view sql) {
     try {
       return connection_->query(sql);
     } catch (const MysqlFailure& failure) {
-      if (failure.fault() != Fault::transient) throw;
+      if (failure.fault() != Fault::transient || endpoint_.stop.stop_requested()) throw;
       connection_.reset();
     }
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,9 @@ struct MysqlEndpoint {
   std::string identity;
   /// CLIENT_ bits.
   unsigned long client_flags = 0;
+  /// Each connection is cut `grace` after this fires, whatever it waits for. Only connecting cannot be cut short.
+  std::stop_token stop;
+  std::chrono::seconds grace{0};
 
   /// "host:port"
   [[nodiscard]] std::string address() const;
@@ -53,6 +57,9 @@ class MysqlConnection {
   using Row = std::vector<std::string>;
 
   explicit MysqlConnection(const MysqlEndpoint& endpoint);
+  MysqlConnection(MysqlConnection&&) noexcept;
+  MysqlConnection& operator=(MysqlConnection&&) noexcept;
+  ~MysqlConnection();
 
   /// Runs one statement and returns its rows, if it has any.
   std::vector<Row> query(std::string_view sql);
@@ -66,13 +73,22 @@ class MysqlConnection {
   [[nodiscard]] bool encrypted() const;
   [[nodiscard]] const std::string& address() const { return address_; }
 
+  /// Whether bytes are waiting in the socket. The library may hold some even when none are.
+  [[nodiscard]] bool bytes_waiting() const;
+  /// Makes every later call fail at once.
+  void cut() const;
+
   /// For library calls that this class does not wrap; `last_failure` explains one that has failed.
   [[nodiscard]] MYSQL* handle() const { return handle_.get(); }
   [[nodiscard]] MysqlFailure last_failure() const;
 
  private:
+  class Cutter;
+
   std::string address_;
   std::unique_ptr<MYSQL, void (*)(MYSQL*)> handle_;
+  /// Null if nothing can stop it.
+  std::unique_ptr<Cutter> cutter_;
 };
 
 /// A connection that is opened when first needed, and again if the server has closed it since: always to the same

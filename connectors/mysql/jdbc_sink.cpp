@@ -57,7 +57,11 @@ class JdbcSink final : public Sink {
   [[nodiscard]] std::unique_ptr<Mapper> make_mapper() const override { return std::make_unique<LeaveDecoded>(); }
 
   [[nodiscard]] std::unique_ptr<SinkWriter> open(const SinkRequest& request) const override {
-    return open_target_writer(config_, request, timeouts_);
+    TargetConfig config = config_;
+    // A commit that hangs must not hold up a pause. Whether or not it gets through, its mark goes with it.
+    config.endpoint.stop = request.stop;
+    config.endpoint.grace = std::chrono::seconds(8);
+    return open_target_writer(config, request, timeouts_);
   }
 
  private:

@@ -13,6 +13,11 @@ BinlogOffset offset_in(const MysqlConnection::Row& row) {
   return {row.at(0), parse_number<uint64_t>(row.at(1)).value_or(0)};
 }
 
+MysqlEndpoint stopped_by(std::stop_token stop, MysqlEndpoint endpoint) {
+  endpoint.stop = std::move(stop);
+  return endpoint;
+}
+
 template <typename Gtids>
 Gtids understood(std::optional<Gtids> gtids, const MysqlEndpoint& endpoint) {
   if (gtids) return std::move(*gtids);
@@ -23,7 +28,7 @@ Gtids understood(std::optional<Gtids> gtids, const MysqlEndpoint& endpoint) {
 }  // namespace
 
 MysqlServer::MysqlServer(MysqlEndpoint endpoint, std::stop_token stop)
-    : session_(std::move(endpoint)), charsets_(session_), stop_(std::move(stop)) {
+    : session_(stopped_by(std::move(stop), std::move(endpoint))), charsets_(session_) {
   for (auto& row : session_.query(
            "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', 'binlog_row_image', "
            "'binlog_row_metadata', 'binlog_checksum', 'gtid_mode', 'lower_case_table_names', 'server_id', 'version', "

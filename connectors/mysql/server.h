@@ -16,11 +16,11 @@ namespace millrace {
 /// What a source asks one server, besides its binlog. Used by one thread; calls throw Failure.
 class MysqlServer {
  public:
-  /// Connects. `stop` is handed to every binlog dump that is opened on this server.
+  /// Connects. `stop` cuts this session, and every connection that is made from `endpoint()`.
   explicit MysqlServer(MysqlEndpoint endpoint, std::stop_token stop = {});
 
   [[nodiscard]] const MysqlEndpoint& endpoint() const { return session_.endpoint(); }
-  [[nodiscard]] const std::stop_token& stop() const { return stop_; }
+  [[nodiscard]] const std::stop_token& stop() const { return endpoint().stop; }
   [[nodiscard]] const std::string& identity() const { return endpoint().identity; }
   MysqlSession& session() { return session_; }
   CharsetCatalog& charsets() { return charsets_; }
@@ -62,7 +62,6 @@ class MysqlServer {
 
   MysqlSession session_;
   ServerCharsets charsets_;
-  std::stop_token stop_;
   std::map<std::string, std::string> variables_;
   unsigned long mysql_version_ = 0;
 };

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <mysql/mysql.h>
 #include <mysql/mysqld_error.h>
-#include <poll.h>
-#include <sys/socket.h>
 
 #include <limits>
 #include <map>
@@ -37,10 +35,7 @@ bool mentions(const Failure& failure, std::string_view words) {
 }  // namespace
 
 BinlogDump::BinlogDump(const MysqlServer& server, std::optional<uint32_t> server_id)
-    : connection_(server.endpoint()),
-      socket_(File::duplicate(connection_.handle()->net.fd, "the connection to MySQL")),
-      interrupt_(server.stop(), [this] { ::shutdown(socket_.descriptor(), SHUT_RDWR); }),
-      request_(std::make_unique<MYSQL_RPL>()) {
+    : connection_(server.endpoint()), request_(std::make_unique<MYSQL_RPL>()) {
   request_->server_id = server_id ? *server_id : random_server_id();
   // Says that we understand checksums, which only the made-up first event lacks, and MariaDB's GTID events.
   connection_.query("SET @master_binlog_checksum = 'NONE', @mariadb_slave_capability = 4");
@@ -84,11 +79,6 @@ Event BinlogDump::fetch() {
   const Event event = framing_.unwrap({reinterpret_cast<const char*>(request_->buffer) + 1, request_->size - 1});
   place_.move_past(event);
   return event;
-}
-
-bool BinlogDump::bytes_waiting() const {
-  pollfd socket{.fd = socket_.descriptor(), .events = POLLIN};
-  return ::poll(&socket, 1, 0) > 0;
 }
 
 Failure BinlogDump::explain_failure() const {

@@ -2,16 +2,13 @@
 
 #include <chrono>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
-#include <stop_token>
 
 #include "codecs/binlog/binlog_position.h"
 #include "codecs/binlog/event.h"
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/server.h"
-#include "model/file.h"
 
 struct MYSQL_RPL;  // NOLINT(readability-identifier-naming): the client library's name.
 
@@ -32,7 +29,7 @@ class BinlogDump {
   /// Just after the last event.
   [[nodiscard]] const BinlogOffset& place() const { return place_; }
   /// Whether bytes are waiting in the socket. The client library may hold a few events even when none are.
-  [[nodiscard]] bool bytes_waiting() const;
+  [[nodiscard]] bool bytes_waiting() const { return connection_.bytes_waiting(); }
 
  private:
   BinlogDump(const MysqlServer& server, std::optional<uint32_t> server_id);
@@ -40,9 +37,6 @@ class BinlogDump {
   [[nodiscard]] Failure explain_failure() const;
 
   MysqlConnection connection_;
-  /// Our own descriptor, since the library closes its one on any error.
-  File socket_;
-  std::stop_callback<std::function<void()>> interrupt_;
   std::unique_ptr<MYSQL_RPL> request_;
   EventFraming framing_;
   BinlogOffset place_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <mysql/mysql.h>
 #include <mysql/mysqld_error.h>
-#include <sys/socket.h>
 
 #include <algorithm>
 #include <thread>
@@ -22,11 +21,8 @@ MysqlEndpoint patient(MysqlEndpoint endpoint, std::chrono::milliseconds longest_
 }  // namespace
 
 CopySession::CopySession(const MysqlServer& server, const std::stop_token& stop, std::chrono::seconds longest_silence)
-    : server_(patient(server.endpoint(), longest_silence)),
+    : server_(patient(server.endpoint(), longest_silence), stop),
       connection_id_(mysql_thread_id(connection().handle())),
-      socket_(File::duplicate(connection().handle()->net.fd, "the connection to MySQL")),
-      stop_(stop),
-      interrupt_(stop, [this] { cut(); }),
       result_(nullptr, mysql_free_result) {
   if (server_.identity() != server.identity()) {
     throw Failure(Fault::transient, server.endpoint().address() + " now leads to another server");
@@ -40,7 +36,7 @@ CopySession::CopySession(const MysqlServer& server, const std::stop_token& stop,
 
 CopySession::~CopySession() {
   // Else the library would read the result to its end.
-  if (mid_result()) cut();
+  if (mid_result()) connection().cut();
 }
 
 BinlogOffset CopySession::log_end() {
@@ -50,10 +46,6 @@ BinlogOffset CopySession::log_end() {
     throw Failure(Fault::transient, "a connection to " + server_.endpoint().address() + " was lost during the copy");
   }
   return end;
-}
-
-void CopySession::cut() const {
-  ::shutdown(socket_.descriptor(), SHUT_RDWR);
 }
 
 bool CopySession::wait_until_visible(const BinlogPosition& position) {
@@ -103,7 +95,7 @@ bool CopySession::wait_for_commits_in_flight() {
 void CopySession::wait_until(const std::function<bool()>& visible) const {
   constexpr std::chrono::microseconds longest_pause{50'000};
   for (std::chrono::microseconds pause{100}; !visible(); pause = std::min(pause * 2, longest_pause)) {
-    if (stop_.stop_requested()) throw Failure(Fault::transient, "the copy was stopped");
+    if (server_.stop().stop_requested()) throw Failure(Fault::transient, "the copy was stopped");
     std::this_thread::sleep_for(pause);
   }
 }

@@ -12,7 +12,6 @@
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/server.h"
 #include "model/buffer.h"
-#include "model/file.h"
 
 struct MYSQL_RES;  // NOLINT(readability-identifier-naming)
 
@@ -45,13 +44,9 @@ class CopySession {
  private:
   bool wait_for_commits_in_flight();
   void wait_until(const std::function<bool()>& visible) const;
-  void cut() const;
 
   MysqlServer server_;
   unsigned long connection_id_;
-  File socket_;
-  std::stop_token stop_;
-  std::stop_callback<std::function<void()>> interrupt_;
   std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result_;
   std::optional<BinlogOffset> visible_up_to_;
   bool shows_commit_locks_ = true;
