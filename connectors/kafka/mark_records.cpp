@@ -51,6 +51,11 @@ std::optional<std::string> MarkKeys::entry_name(std::string_view key) const {
   return parts[2].get<std::string>();
 }
 
+std::string MarkKeys::job_of(std::string_view key) {
+  const Json parts = Json::parse(key, nullptr, false);
+  return parts.is_array() && !parts.empty() && parts[0].is_string() ? parts[0].get<std::string>() : "";
+}
+
 void MarkReplay::add(int64_t offset, std::string_view key, std::optional<std::string_view> value) {
   if (key == keys_.head()) {
     head_.reset();

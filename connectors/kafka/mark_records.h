@@ -49,6 +49,9 @@ class MarkKeys {
   [[nodiscard]] std::string entry(const std::string& name) const;
   /// Empty unless `key` is that of one of the lane's entries.
   [[nodiscard]] std::optional<std::string> entry_name(std::string_view key) const;
+  [[nodiscard]] bool owns(std::string_view key) const { return key == head_ || key.starts_with(entry_prefix_); }
+  /// The job whose key it is; empty for a key that is no mark's.
+  static std::string job_of(std::string_view key);
 
  private:
   std::string head_;

@@ -1,11 +1,14 @@
 #include "connectors/kafka/marks_topic.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
 #include <tuple>
 #include <utility>
 
+#include "connectors/kafka/client/producer.h"
 #include "model/log.h"
 #include "model/wait_note.h"
 
@@ -15,37 +18,50 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Without `group.id`, there is no coordinator to find and nothing to leave.
-KafkaProperties reader_properties() {
+KafkaProperties reader_properties(const char* isolation) {
   return {
-      {"isolation.level", "read_committed"},
-      {"auto.offset.reset", "earliest"},
-      {"enable.partition.eof", "true"},
-      {"enable.auto.commit", "false"},
-      {"fetch.wait.max.ms", "1"},
-      {"fetch.error.backoff.ms", "10"},
-      {"fetch.queue.backoff.ms", "1"},
-      {"queued.max.messages.kbytes", "4096"},
+      {"isolation.level", isolation},   {"auto.offset.reset", "earliest"},
+      {"enable.partition.eof", "true"}, {"enable.auto.commit", "false"},
+      {"fetch.wait.max.ms", "1"},       {"fetch.error.backoff.ms", "10"},
+      {"fetch.queue.backoff.ms", "1"},  {"queued.max.messages.kbytes", "4096"},
       {"check.crcs", "true"},
   };
 }
 
-/// Fetches partition 0 for as long as it lives.
-class Fetcher {
+/// The records of partition 0 from one offset to before another.
+class MarkStretch {
  public:
-  Fetcher(KafkaClient& client, const std::string& topic, int64_t start) : topic_(client.topic(topic)) {
-    if (rd_kafka_consume_start(topic_.get(), 0, start) != 0) {
-      throw client.failure("read the topic " + topic, rd_kafka_last_error());
-    }
+  MarkStretch(KafkaClient& client, const std::string& topic, int64_t start, int64_t end)
+      : client_(client), action_("read the topic " + topic), topic_(client.topic(topic)), next_(start), end_(end) {
+    if (rd_kafka_consume_start(topic_.get(), 0, start) != 0) throw client.failure(action_, rd_kafka_last_error());
   }
-  Fetcher(const Fetcher&) = delete;
-  Fetcher& operator=(const Fetcher&) = delete;
-  ~Fetcher() { rd_kafka_consume_stop(topic_.get(), 0); }
+  MarkStretch(const MarkStretch&) = delete;
+  MarkStretch& operator=(const MarkStretch&) = delete;
+  ~MarkStretch() { rd_kafka_consume_stop(topic_.get(), 0); }
 
-  using Message = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
-  Message next(int timeout_ms) { return Message(rd_kafka_consume(topic_.get(), 0, timeout_ms)); }
+  /// Null after the last.
+  KafkaMessage next() {
+    while (next_ < end_) {
+      KafkaMessage message = fetch(0);
+      if (!message) client_.await(action_, {}, [&] { return (message = fetch(KafkaClient::slice_ms)) != nullptr; });
+      if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+        next_ = message->offset + 1;
+        return message;
+      }
+      if (message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) throw client_.failure(action_, message->err);
+      next_ = message->offset;
+    }
+    return nullptr;
+  }
 
  private:
+  KafkaMessage fetch(int timeout_ms) { return KafkaMessage(rd_kafka_consume(topic_.get(), 0, timeout_ms)); }
+
+  KafkaClient& client_;
+  std::string action_;
   KafkaTopic topic_;
+  int64_t next_;
+  int64_t end_;
 };
 
 /// Where marks were last seen. One that rests, as a spread job's does while its parts run, falls ever further behind
@@ -77,10 +93,6 @@ class Sightings {
   std::map<std::string, Sighting> all_;
 };
 
-std::string_view view_of(const void* data, size_t size) {
-  return {static_cast<const char*>(data), size};
-}
-
 std::string loss_in(const FoundMark& found, const MarkHead& stored) {
   if (!found.mark) return stored.position.empty() ? "" : "has vanished";
   if (!found.whole) return "has lost table definitions";
@@ -103,29 +115,61 @@ TopicShape marks_topic_shape(int32_t replication_factor) {
 }
 
 MarkReader::MarkReader(const KafkaClientConfig& config, std::string topic, const SinkRequest& request)
-    : topic_(std::move(topic)),
+    : config_(config),
+      stop_(request.stop),
+      topic_(std::move(topic)),
       keys_(request.job, request.lane),
       start_afresh_(request.start_afresh),
-      client_(RD_KAFKA_CONSUMER, config, reader_properties(), request.stop) {}
+      client_(RD_KAFKA_CONSUMER, config, reader_properties("read_committed"), request.stop) {}
 
 FoundMark MarkReader::read_settled() {
-  const int64_t end = end_for(RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED);
-  const std::string reason =
-      "waiting for another job's transaction on the Kafka topic " + topic_ + " to end or time out";
+  Ends ends = find_ends();
+  while (const std::optional<std::string> key = key_that_hides_mark(ends)) {
+    await_transaction(ends.stable, MarkKeys::job_of(*key));
+    ends = find_ends();
+  }
+  return read_until(ends.stable);
+}
+
+std::optional<std::string> MarkReader::key_that_hides_mark(Ends ends) const {
+  if (ends.stable >= ends.written) return std::nullopt;
+  KafkaClient client(RD_KAFKA_CONSUMER, config_, reader_properties("read_uncommitted"), stop_);
+  MarkStretch hidden(client, topic_, ends.stable, ends.written);
+  std::optional<std::string> first;
+  while (const KafkaMessage message = hidden.next()) {
+    const std::string_view key = view_of(message->key, message->key_len);
+    if (!first) first = key;
+    if (keys_.owns(key)) return first;
+  }
+  return std::nullopt;
+}
+
+// Kafka 4 takes a partition without a leader for a deleted one, and so never tells it how a transaction has ended.
+// Other partitions may have heard, so neither ending it nor going on from the visible mark would be safe.
+void MarkReader::await_transaction(int64_t first_offset, const std::string& job) {
+  const std::string transaction =
+      fmt::format("a transaction{}{} on the Kafka topic {}", job.empty() ? "" : " of the job ", job, topic_);
+  const std::string reason = "waiting for " + transaction + " to end or time out";
   const WaitNote wait(reason);
-  auto explain_at = std::chrono::steady_clock::now() + 2s;
-  client_.await_polling("see the end of a transaction on the topic " + topic_, {.limit = 20min}, [&] {
-    if (std::chrono::steady_clock::now() > explain_at) {
-      log_info(reason);
-      explain_at += 30s;
-    }
-    return end_for(RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED) >= end;
+  log_info(reason);
+  // Brokers look for transactions that have timed out every 10 s.
+  const auto limit = std::chrono::ceil<std::chrono::seconds>(transaction_timeout(config_) + 12s);
+  const auto give_up_at = std::chrono::steady_clock::now() + limit;
+  client_.await_polling("see the end of " + transaction, {.limit = 2 * limit}, [&] {
+    if (end_for(RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED) > first_offset) return true;
+    if (std::chrono::steady_clock::now() < give_up_at) return false;
+    throw Failure(Fault::transient,
+                  fmt::format("{} has not ended in {} s, and hides this job's mark", transaction, limit.count()),
+                  fmt::format("Kafka has lost its end, unless it has a longer timeout: run `kafka-transactions.sh "
+                              "--bootstrap-server {} abort --topic {} --partition 0 --start-offset {}`, abort what "
+                              "`find-hanging` lists too, and `millrace resnapshot` the job that wrote it",
+                              config_.servers, topic_, first_offset));
   });
-  return read_until(end);
 }
 
 FoundMark MarkReader::read_visible(bool& held_back, const std::string& topic_id) {
-  const int64_t end = visible_end(held_back);
+  const auto [end, written] = find_ends();
+  held_back = end < written;
   if (topic_id.empty()) return read_until(end);
   static Sightings sightings;
   const std::string name = topic_id + keys_.head();
@@ -141,11 +185,10 @@ FoundMark MarkReader::read_visible(bool& held_back, const std::string& topic_id)
 }
 
 void MarkReader::read_records(const Use& use) {
-  bool held_back = false;
-  scan(0, visible_end(held_back), use);
+  scan(0, find_ends().stable, use);
 }
 
-int64_t MarkReader::visible_end(bool& held_back) {
+MarkReader::Ends MarkReader::find_ends() {
   const int64_t end = end_for(RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED);
   // A transaction that is being committed ends within this time.
   const auto give_up_at = std::chrono::steady_clock::now() + 100ms;
@@ -154,8 +197,7 @@ int64_t MarkReader::visible_end(bool& held_back) {
     stable = end_for(RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
     return stable >= end || std::chrono::steady_clock::now() > give_up_at;
   });
-  held_back = stable < end;
-  return stable;
+  return {stable, end};
 }
 
 FoundMark MarkReader::read_until(int64_t end) {
@@ -171,19 +213,10 @@ FoundMark MarkReader::read_until(int64_t end) {
 
 void MarkReader::scan(int64_t start, int64_t end, const Use& use) {
   if (start >= end) return;
-  const std::string action = "read the topic " + topic_;
-  Fetcher fetcher(client_, topic_, start);
-  for (int64_t next = start; next < end;) {
-    Fetcher::Message message = fetcher.next(0);
-    if (!message) client_.await(action, {}, [&] { return (message = fetcher.next(KafkaClient::slice_ms)) != nullptr; });
-    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      next = message->offset;
-      continue;
-    }
-    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) throw client_.failure(action, message->err);
+  MarkStretch stretch(client_, topic_, start, end);
+  while (const KafkaMessage message = stretch.next()) {
     use(message->offset, view_of(message->key, message->key_len),
         message->payload == nullptr ? std::nullopt : std::optional(view_of(message->payload, message->len)));
-    next = message->offset + 1;
   }
 }
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 import shutil
 import signal
 import time
@@ -164,22 +165,39 @@ def test_an_aborted_mark_does_not_count(db, kafka, job):
     assert ids(kafka, db.name, 2) == [1, 2]
 
 
-def test_a_mark_behind_another_jobs_open_transaction_is_waited_for(db, kafka, job):
-    process = job.start()
-    other = producer_for(kafka, **{"transactional.id": db.name})
+def open_transaction(db, kafka):
+    """As a job leaves it that is killed in the middle of a commit."""
+    other = producer_for(kafka, **{"transactional.id": db.name, "transaction.timeout.ms": 600_000})
     other.init_transactions()
     other.begin_transaction()
-    other.produce(f"{db.name}-marks", key=b"another job", value=b"{}")
+    other.produce(f"{db.name}-marks", key=b'["killed","Kafka t"]', value=b"{}")
     other.flush()
+    return other
+
+
+def test_only_a_mark_behind_another_jobs_open_transaction_is_waited_for(db, kafka, job):
+    other = open_transaction(db, kafka)
+    process = job.start()
     db.sql("INSERT INTO t VALUES (2, 0)")
     kafka.wait_for_records(db.name, 2)
     assert process.stop() == 0
+    assert "waiting for a transaction" not in process.stderr
     job.command("check")
 
     shutil.rmtree(job.state_dir)
     process = job.start(wait=False)
-    process.wait_for_log("waiting for another job's transaction")
+    process.wait_for_log("waiting for a transaction of the job killed")
     other.commit_transaction()
+    assert_replays(db, kafka, process)
+
+
+def test_a_transaction_that_never_ends_is_reported_with_the_command_that_ends_it(db, kafka, job):
+    open_transaction(db, kafka)
+    job.run()
+    job.sinks[0][1]["kafka.config"] = {"transaction.timeout.ms": 3000}
+    process = job.start(wait=False)
+    process.wait_for_log("has not ended in 15 s")
+    kafka.transactions(*re.findall(r"`kafka-transactions.sh (.*?)`", process.stderr)[0].split())
     assert_replays(db, kafka, process)
 
 

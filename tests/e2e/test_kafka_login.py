@@ -2,12 +2,14 @@
 
 import re
 import subprocess
+import time
 
 import pytest
+from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import BestAvailableEncryption, load_pem_private_key, pkcs12
 
-from rig import Authority, free_port
+from rig import Authority, free_port, wait_until
 
 STORE_PASSWORD = "store-s3cret"
 
@@ -44,6 +46,27 @@ def test_logs_in_over_tls(db, kafka, job_on, authority, tmp_path, mechanism):
     (tmp_path / "secret").write_text(kafka.password + "\n")
     login = {"username": kafka.username, "password_file": tmp_path / "secret", "sasl_mechanism": mechanism}
     assert_delivers(db, kafka, job_on("SASL_SSL", {**login, "tls": {"ca_file": authority.ca_file}}))
+
+
+def test_a_changed_password_is_read_when_the_library_reconnects(db, kafka, job_on, tmp_path):
+    def set_password(password):
+        (tmp_path / "secret").write_text(password)
+        scheme = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096)
+        change = UserScramCredentialUpsertion(db.name, scheme, password.encode())
+        kafka.admin.alter_user_scram_credentials([change])[db.name].result()
+        wait_until(lambda: job.command("check", status=None).returncode == 0, "the password to count")
+
+    login = {"username": db.name, "password_file": tmp_path / "secret"}
+    job = job_on("SASL_PLAINTEXT", {**login, "kafka.config": {"connections.max.idle.ms": 1000}})
+    set_password("first-s3cret")
+    process = job.start()
+    set_password("second-s3cret")
+    rows = 0
+    while process.stderr.count("streaming from") < 2:
+        time.sleep(2)  # Lets the connections fall idle.
+        assert process.running, process.describe()
+        db.insert("t", [(rows := rows + 1,)])
+    assert len(kafka.wait_for_records(db.name, rows)) == rows
 
 
 def test_takes_a_java_clients_properties(db, kafka, job_on, authority, tmp_path):

@@ -68,6 +68,29 @@ def test_a_row_that_overtakes_its_ddl_waits_for_it(kafka, topic, target, job):
     assert rows(target)[1] == (2, "b", "new")
 
 
+def test_a_row_that_overtakes_the_widening_of_its_column_waits_for_it(kafka, topic, target, job):
+    job.source["schema_wait"] = "5m"
+    process = job.start()
+    kafka.produce(topic, [canal("INSERT", {"id": 1, "v": "long" * 100})], 1)
+    process.wait_for_log("waits for DDL")
+    kafka.produce(topic, [canal_ddl("ALTER TABLE t MODIFY v VARCHAR(400)")])
+    process.wait_until(lambda: rows(target), "the early row")
+    assert rows(target) == [(1, "long" * 100)]
+
+
+def test_records_that_follow_a_lull_come_once(kafka, topic, target, job):
+    job.source["kafka.config"] = {"debug": "fetch"}
+    process = job.start()
+    for turn in (1, 2):
+        # The client of short fetches has been stopped on all three partitions.
+        process.wait_for_log("is not fetchable: not in active", count=turn * 6 - 3)
+        for partition in range(3):
+            kafka.produce(topic, canal_inserts(turn * 10 + partition), partition)
+        process.wait_until(lambda turn=turn: len(ids(target)) == turn * 3, "the rows")
+    assert process.stop() == 0
+    assert "after 6 changes" in process.stderr
+
+
 def test_a_backlog_keeps_statements_among_the_rows_of_other_partitions(kafka, topic, target, job):
     kafka.produce(topic, canal_inserts(*range(100, 3000)), 1, timestamp=NOW)
     kafka.produce(topic, [canal_ddl("TRUNCATE t", "TRUNCATE")], timestamp=NOW + 1)

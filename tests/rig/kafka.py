@@ -126,17 +126,17 @@ class Kafka:
     def kill_between_commits(self, address: str | None = None) -> None:
         """Its clients must be frozen or cut off. Their transactions may be open, but none is left half committed.
 
-        A lone broker that comes back from that may drop the markers that it owes, and the transaction never ends.
+        A lone broker that comes back from that finds its partitions without a leader for a moment, takes them for
+        deleted, and may drop the markers that it owes them. The transaction then never ends.
         """
-        listing = [
-            "org.apache.kafka.tools.TransactionsCommand",
-            "--bootstrap-server",
-            address or self.bootstrap,
-            "list",
-        ]
-        while b"Prepare" in subprocess.check_output([*self._java, *listing], stderr=subprocess.DEVNULL):
+        while b"Prepare" in self.transactions("--bootstrap-server", address or self.bootstrap, "list"):
             pass
         self.kill()
+
+    def transactions(self, *arguments: str) -> bytes:
+        """Runs what kafka-transactions.sh does."""
+        command = [*self._java, "org.apache.kafka.tools.TransactionsCommand", *arguments]
+        return subprocess.check_output(command, stderr=subprocess.DEVNULL)
 
     def restart(self) -> None:
         self.stop()

@@ -56,6 +56,9 @@ KafkaClient::KafkaClient(rd_kafka_type_t type, const KafkaClientConfig& config, 
   }
   set_callbacks(conf.get());
   handle_.reset(rd_kafka_new(type, conf.get(), error.data(), error.size()));
+  if (!handle_ && rd_kafka_last_error() == RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE) {
+    throw failure("set up the client", RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE, error.data());
+  }
   if (!handle_) throw unusable_settings(without_secrets(error.data()));
   std::ignore = conf.release();
 }
@@ -111,17 +114,28 @@ void KafkaClient::await(std::string_view action, const Patience& patience, const
   rd_kafka_poll(handle(), 0);
   all_down_ = false;
   while (!done()) {
-    rd_kafka_poll(handle(), 0);
+    throw_if_refused(action);
     const auto waited = std::chrono::steady_clock::now() - start;
-    if (refused_ || waited > patience.limit || (all_down_ && waited > patience.grace)) {
-      throw failure(action, trouble_.code, trouble_.detail.c_str());
-    }
+    if (waited > patience.limit || (all_down_ && waited > patience.grace)) throw connection_failure(action);
     if (stop_.stop_requested() && waited > patience.grace) {
       throw Failure(Fault::transient, "stopped while waiting to " + std::string(action));
     }
   }
   trouble_ = {};
   refused_ = false;
+  note_answer();
+}
+
+void KafkaClient::throw_if_refused(std::string_view action) {
+  rd_kafka_poll(handle(), 0);
+  if (refused_) throw connection_failure(action);
+}
+
+Failure KafkaClient::connection_failure(std::string_view action) const {
+  Failure found = failure(action, trouble_.code, trouble_.detail.c_str());
+  if (!has_been_answered_) return found;
+  // The library reconnects with the password and the certificates that it began with. A new client reads them again.
+  return {Fault::transient, found.cause(), found.remedy()};
 }
 
 void KafkaClient::await_polling(std::string_view action, const Patience& patience, const std::function<bool()>& done) {

@@ -27,7 +27,7 @@ struct Patience {
 class KafkaClient {
  public:
   using OnDelivery = std::function<void(const rd_kafka_message_t&)>;
-  /// The longest that any call into the library blocks.
+  /// How long a wait blocks in the library before it looks for a stop or an error.
   static constexpr int slice_ms = 50;
 
   /// Connects on first use. `properties` yield to those of `config`; `on_delivery` must not throw.
@@ -46,6 +46,10 @@ class KafkaClient {
   /// Like `await`, for a condition that must be asked for again and again.
   void await_polling(std::string_view action, const Patience& patience, const std::function<bool()>& done);
 
+  /// For a caller that waits by itself: says that a broker has answered, and throws for a refused login or certificate.
+  void note_answer() { has_been_answered_ = true; }
+  void throw_if_refused(std::string_view action);
+
   [[nodiscard]] Failure failure(std::string_view action, rd_kafka_resp_err_t code, const char* detail = nullptr) const;
 
  private:
@@ -57,6 +61,7 @@ class KafkaClient {
   void add_credentials(const KafkaClientConfig& config, KafkaProperties& properties);
   void set_callbacks(rd_kafka_conf_t* conf);
   void note_error(rd_kafka_resp_err_t code, const char* detail);
+  [[nodiscard]] Failure connection_failure(std::string_view action) const;
   [[nodiscard]] std::string without_secrets(std::string text) const;
 
   std::string servers_;
@@ -69,6 +74,7 @@ class KafkaClient {
   Trouble trouble_;
   bool refused_ = false;
   bool all_down_ = false;
+  bool has_been_answered_ = false;
   /// Last, since its callbacks use the rest.
   Owned<rd_kafka_t, rd_kafka_destroy> handle_;
 };

@@ -77,6 +77,20 @@ Advice advise(rd_kafka_resp_err_t code, std::string_view detail) {
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
       return {Fault::transient, "if the topic was deleted, its records are gone, and a sink creates it again"};
+    case RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE:
+      return {Fault::transient,
+              "start as many brokers as their transaction.state.log.replication.factor and "
+              "offsets.topic.replication.factor ask for, or lower these and transaction.state.log.min.isr"};
+    case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:
+    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS:
+    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS_AFTER_APPEND:
+      return {Fault::transient, "check that each partition has a leader, and min.insync.replicas replicas in sync"};
+    // The library would pass over such a batch. Its checksum was right, so fetching it again cannot help.
+    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+      return {Fault::blocked, "mend the producer, and move past its batch with `millrace state set JOB --offsets`"};
+    case RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE:
+      return {Fault::environment, "raise the limits on threads and open files, then run the job again"};
     case RD_KAFKA_RESP_ERR__FENCED:
     case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
     case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:

@@ -69,7 +69,7 @@ void KafkaGroup::commit(const Offsets& offsets) {
 }
 
 void KafkaGroup::throw_if_refused(std::string_view action) {
-  while (const Owned<rd_kafka_message_t, rd_kafka_message_destroy> error{rd_kafka_consumer_poll(client_.handle(), 0)}) {
+  while (const KafkaMessage error{rd_kafka_consumer_poll(client_.handle(), 0)}) {
     Failure failure = client_.failure(action, error->err);
     if (failure.fault() != Fault::transient) throw std::move(failure);
   }

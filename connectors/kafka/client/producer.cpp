@@ -15,6 +15,11 @@ constexpr size_t default_batch_bytes = size_t{512} << 10U;
 /// A longer queue is no faster, since a partition has one batch in flight at a time.
 constexpr size_t default_queue_bytes = size_t{16} << 20U;
 
+/// A transactional call that has timed out can be resumed. But the library has one slot for the results of all its
+/// steps, and a late one then passes for the next step's. So these calls get time enough to end at once.
+constexpr int fence_attempt_ms = 1000;
+constexpr int commit_attempt_ms = 3000;
+
 KafkaProperties producer_properties(const std::optional<std::string>& transactional_id) {
   KafkaProperties properties = {
       {"enable.idempotence", "true"},
@@ -69,7 +74,7 @@ KafkaProducer::KafkaProducer(const KafkaClientConfig& config, const std::optiona
     : transactional_(transactional_id.has_value()),
       queue_limit_(std::min(queue_bytes, config.queue_bytes.value_or(default_queue_bytes))),
       batch_bytes_(static_cast<size_t>(config.number("batch.size").value_or(default_batch_bytes))),
-      patience_{.limit = transaction_timeout(config) + 5s, .grace = 3s},
+      patience_{.limit = transaction_timeout(config) + 5s, .grace = std::chrono::milliseconds(commit_attempt_ms)},
       client_(RD_KAFKA_PRODUCER, config, producer_properties(transactional_id), std::move(stop),
               [this](const rd_kafka_message_t& message) { note_delivery(message); }) {}
 
@@ -87,8 +92,13 @@ OutgoingPartition& KafkaProducer::add_partition(const std::string& topic, int32_
 void KafkaProducer::fence() {
   if (!transactional_) return;
   constexpr std::string_view action = "reach the transaction coordinator";
-  client_.await(action, {.limit = 30s},
-                [&] { return succeeded(action, rd_kafka_init_transactions(client_.handle(), KafkaClient::slice_ms)); });
+  const auto give_up_at = std::chrono::steady_clock::now() + 30s;
+  client_.await(action, {.limit = 1min}, [&] {
+    if (succeeded(action, rd_kafka_init_transactions(client_.handle(), fence_attempt_ms))) return true;
+    if (std::chrono::steady_clock::now() < give_up_at) return false;
+    // The library does not report that the brokers name none.
+    throw client_.failure(action, RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE);
+  });
 }
 
 void KafkaProducer::begin() {
@@ -192,9 +202,8 @@ void KafkaProducer::commit() {
   flush();
   if (!in_transaction_) return;
   constexpr std::string_view action = "commit a transaction";
-  client_.await(action, patience_, [&] {
-    return succeeded(action, rd_kafka_commit_transaction(client_.handle(), KafkaClient::slice_ms));
-  });
+  client_.await(action, patience_,
+                [&] { return succeeded(action, rd_kafka_commit_transaction(client_.handle(), commit_attempt_ms)); });
   in_transaction_ = false;
 }
 

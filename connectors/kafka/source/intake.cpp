@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/kafka/client/handles.h"
 #include "connectors/kafka/null_documents.h"
 #include "model/failure.h"
 
@@ -18,10 +19,6 @@ constexpr std::array<std::pair<std::string_view, Part>, 6> header_parts{{{"opera
                                                                          {table_header, Part::definition},
                                                                          {null_documents_header, Part::json_nulls},
                                                                          {statement_header, Part::statement}}};
-
-std::string_view view_of(const void* data, size_t size) {
-  return {static_cast<const char*>(data), data == nullptr ? 0 : size};
-}
 
 std::string_view& at(Parts& parts, Part part) {
   return parts[static_cast<size_t>(part)];

@@ -59,8 +59,15 @@ class KafkaReader final : public SourceReader {
       if (batch.last || (overdue && !must_stay_together(batch))) return;
       if (feed_.look_around()) continue;
       const bool ready = whole && !batch.runs.empty();
-      if (!feed_.fetch(ready ? 0 : KafkaClient::slice_ms) && ready) return;
+      if (!feed_.fetch(ready ? 0 : patience_ms(deadline)) && ready) return;
     }
+  }
+
+  /// A record or a stop ends the wait; only a merger that is held up needs the clock.
+  [[nodiscard]] int patience_ms(std::chrono::steady_clock::time_point deadline) const {
+    if (merger_.wait()) return KafkaClient::slice_ms;
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    return std::max(static_cast<int>(left.count()), KafkaClient::slice_ms);
   }
 
   /// False if the batch must leave.

@@ -49,7 +49,7 @@ class OrdinalJournal {
   Offsets cut_;
 };
 
-/// The rows that a sink has refused for a column or table that a statement on another partition may yet bring.
+/// The rows that a sink has refused, and that a statement on another partition may yet make room for.
 /// Thread-safe.
 class EarlyRows {
  public:

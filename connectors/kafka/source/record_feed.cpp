@@ -20,8 +20,9 @@ RecordFeed::RecordFeed(const KafkaSourceConfig& config, LaneMemory& lane, const 
                  .chosen_at = start.position.chosen_at};
   merger_ = std::make_unique<Merger>(config.memory / 2, start.position, std::move(rules), lane.early_rows.restart());
   position_ = std::make_unique<PositionWriter>(std::move(start.position), request.mark.entries);
-  consumer_ = std::make_unique<KafkaConsumer>(
-      config.client, KafkaConsumer::Tuning{config.memory / 4, start.log_starts.size(), config.bounded}, request.stop);
+  consumer_ = std::make_unique<RestingConsumer>(
+      config.client, KafkaConsumer::Tuning{config.memory / 4, start.log_starts.size(), config.bounded ? 5ms : 100ms},
+      request.stop);
   std::optional<Offsets> cut = lane.journal.restart(request.end_before_ordinal);
   add_partitions(start.topics, start.log_starts);
   merger_->note_ends(cluster_.committed_ends(partitions_), nullptr, kafka_time_now());
@@ -147,7 +148,7 @@ bool RecordFeed::look_around() {
       asked == Wait::Survey::now || (asked == Wait::Survey::if_it_lasts && now - waiting_since_ > 150ms);
   const bool discover = !bounded_ && config_.discovery_interval &&
                         now - discovered_ >= std::max<Clock::duration>(*config_.discovery_interval, 100ms);
-  const bool surveys = for_merger || discover || now - surveyed_ >= 1s;
+  const bool surveys = for_merger || discover || now - surveyed_ >= (consumer_->rests() ? 4s : 1s);
   if (surveys) survey(discover || for_merger, for_merger);
   const std::vector<TopicPartition> expired = merger_->time_order().expire_holds();
   for (const TopicPartition& partition : expired) lane_.early_rows.note_expiry(partition);

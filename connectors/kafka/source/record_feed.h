@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/kafka/client/consumer.h"
+#include "connectors/kafka/client/resting_consumer.h"
 #include "connectors/kafka/source/intake.h"
 #include "connectors/kafka/source/merger.h"
 #include "connectors/kafka/source/start.h"
@@ -71,7 +71,7 @@ class RecordFeed {
   bool bounded_ = false;
   std::unique_ptr<PositionWriter> position_;
   std::unique_ptr<Merger> merger_;
-  std::unique_ptr<KafkaConsumer> consumer_;
+  std::unique_ptr<RestingConsumer> consumer_;
 
   bool took_record_ = false;
   Clock::time_point verified_ = Clock::now();

@@ -55,7 +55,7 @@ std::unique_ptr<Sample> take_sample(SourceCluster& cluster, const KafkaStart& st
   if (stretches.empty()) stretches = choose_stretches(start, ends, false);
   if (stretches.empty()) return sample;
 
-  KafkaConsumer consumer(config.client, {most_bytes, stretches.size(), true}, {});
+  KafkaConsumer consumer(config.client, {most_bytes, stretches.size()}, {});
   const auto tables = std::make_shared<KnownTables>();
   for (size_t slot = 0; slot < stretches.size(); ++slot) {
     Stretch& stretch = stretches[slot];

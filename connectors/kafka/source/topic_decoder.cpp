@@ -52,12 +52,6 @@ Failure row_has_moved(const std::string& place) {
           "remove env.spread, and then copy the table again with `millrace resnapshot` of the producer"};
 }
 
-/// Whether a sink's refusal is one that a statement could mend.
-bool lacks_room(std::string_view cause) {
-  constexpr std::array<std::string_view, 2> phrases{"has no column", "has no table"};
-  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return cause.find(phrase) != std::string::npos; });
-}
-
 }  // namespace
 
 TopicDecoder::TopicDecoder(std::string topic, const KafkaSourceConfig& config, std::shared_ptr<KnownTables> tables,
@@ -129,8 +123,9 @@ void TopicDecoder::describe(std::string_view bytes, bool whole, DeadLetter& lett
 void TopicDecoder::retry_if_early(std::string_view bytes, const Rejection& rejection) const {
   const HeldRecord& record = HeldRecord::in(bytes);
   const std::string& cause = rejection.failure.cause();
+  // Whatever a target refuses a row for, a statement may mend it: by a table, a column, a wider type or a dropped key.
   if (record.stream != 0 || record.may_be_statement || !rejection.change || lane_.partitions < 2 ||
-      config_.schema_wait.count() == 0 || !lacks_room(cause)) {
+      config_.schema_wait.count() == 0 || !config_.has_mysql_sink) {
     return;
   }
   // A bounded run has all that it will get.
