@@ -145,11 +145,14 @@ Advice advice_for(unsigned code, std::string_view message) {
       return {Fault::transient, "check the hostname and port, and that the server is up and takes connections"};
     case ER_ACCESS_DENIED_ERROR:
     case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
+    // The server answers for an unknown user as if it had some plugin, which may be one that is switched off.
+    case ER_PLUGIN_IS_NOT_LOADED:
       return {Fault::blocked, "check the username and password, and whether the account requires TLS or another host"};
     case ER_SECURE_TRANSPORT_REQUIRED: return {Fault::blocked, "set tls.mode to required or stricter"};
     case ER_DBACCESS_DENIED_ERROR:
     case ER_TABLEACCESS_DENIED_ERROR:
     case ER_COLUMNACCESS_DENIED_ERROR:
+      return {Fault::blocked, "GRANT that to the user; `millrace check` lists what a job's users lack"};
     case ER_SPECIFIC_ACCESS_DENIED_ERROR:
       return {Fault::blocked, "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO the job's user"};
     default: return {Fault::blocked, "mend what the server reports, then run the job again"};

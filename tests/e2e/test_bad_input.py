@@ -39,6 +39,13 @@ def test_a_missing_grant(db, mysql, job, grants, lacking):
     assert job.command("check", status=3).stdout.count("Access denied") == 1
 
 
+def test_an_unknown_user(job):
+    # MySQL 8.4 chooses at random between two errors for each name.
+    for number in range(8):
+        job.source["username"] = f"nobody{number}"
+        assert "check the username and password" in job.command("check", status=3).stdout
+
+
 def test_a_wildcard_among_the_names(db, make_job):
     assert_refused(make_job(db.source("*")), 3, "table-pattern")
 
