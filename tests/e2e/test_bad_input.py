@@ -40,7 +40,7 @@ def test_a_missing_grant(db, mysql, job, grants, lacking):
 
 
 def test_an_unknown_user(job):
-    # MySQL 8.4 chooses at random between two errors for each name.
+    # Which of two errors MySQL 8.4 gives depends on the name.
     for number in range(8):
         job.source["username"] = f"nobody{number}"
         assert "check the username and password" in job.command("check", status=3).stdout
