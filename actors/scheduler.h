@@ -15,9 +15,9 @@ namespace millrace {
 
 /// Runs the actors that own no thread. CAF's schedulers start their threads while the system is being constructed,
 /// where a failure aborts the process. This one also has no printer, so `caf::aout` must not be used.
-class Scheduler final : public caf::scheduler::abstract_coordinator, private caf::execution_unit {
+class Scheduler final : public caf::scheduler::abstract_coordinator {
  public:
-  explicit Scheduler(caf::actor_system& system) : abstract_coordinator(system), execution_unit(&system) {}
+  explicit Scheduler(caf::actor_system& system) : abstract_coordinator(system) {}
 
   /// If it throws, the system can still be destroyed.
   void start_threads(size_t workers) {
@@ -49,12 +49,16 @@ class Scheduler final : public caf::scheduler::abstract_coordinator, private caf
   caf::actor_clock& clock() noexcept override { return clock_; }
 
  private:
-  void exec_later(caf::resumable* actor) override { enqueue(actor); }
+  /// How a running actor wakes another.
+  struct Waker final : caf::execution_unit {
+    using execution_unit::execution_unit;
+    void exec_later(caf::resumable* actor) override { system().scheduler().enqueue(actor); }
+  };
 
   template <typename Body>
   std::jthread hooked_thread(Body body) {
     return std::jthread([this, body] {
-      abstract_coordinator::system().thread_started();
+      system().thread_started();
       body();
     });
   }
@@ -62,8 +66,9 @@ class Scheduler final : public caf::scheduler::abstract_coordinator, private caf
   void work() {
     // One batch at a turn, so that a decoder's mapper gets to it while it is in the processor's cache.
     constexpr size_t messages_a_turn = 1;
+    Waker waker(&system());
     while (caf::resumable* const actor = next_ready()) {
-      if (actor->resume(this, messages_a_turn) == caf::resumable::resume_later) {
+      if (actor->resume(&waker, messages_a_turn) == caf::resumable::resume_later) {
         enqueue(actor);
       } else {
         intrusive_ptr_release(actor);
