@@ -36,6 +36,8 @@ void fuzz(FuzzInput& input) {
 
   Buffer bytes;
   if ((settings & 2) != 0) {
+    // Unlike a tablet, a SELECT always fills a BINARY.
+    if (table->columns[0].type == ColumnType::fixed_bytes && value.view().size() < table->columns[0].length) return;
     const std::array texts{value.view().data()};
     const unsigned long length = value.view().size();
     ResultPlan::append_row(texts, &length, bytes);

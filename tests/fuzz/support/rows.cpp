@@ -39,6 +39,11 @@ bool needs_typing(const Column& column) {
   return column.untyped || column.spelling;
 }
 
+/// No server holds one, and Canal's format would drop the zeros at its end.
+bool is_overlong_binary(const Cell& cell, const Column& column) {
+  return column.type == ColumnType::fixed_bytes && cell.kind == CellKind::binary && cell.bytes().size() > column.length;
+}
+
 /// Into a column like its own, and into one of another type.
 void write_sql(const Table& table, const Cell* row, size_t other_type) {
   const TableDefinition own = definition_of(table);
@@ -85,6 +90,7 @@ void require_same_values(const Change& written, const Change& read, std::string_
     const auto found = std::ranges::find(read.table->columns, column.name, &Column::name);
     // Other formats call MariaDB's JSON what it is to the server: text.
     if (needs_typing(column) || is_json_in_text(column) || is_absent(written.after[i])) continue;
+    if (is_overlong_binary(written.after[i], column)) continue;
     require(found != read.table->columns.end(), "a record has every column", record);
     const size_t place = found - read.table->columns.begin();
     succeeds([&] {
@@ -116,7 +122,10 @@ void write_record(const Change& change, Format format, uint8_t bits) {
   require(record.size() == 0 || is_json(record.view()), "a record is JSON", record.view());
   if (change.after == nullptr) return;
   Buffer key;
-  encoder->encode_key(*change.table, change.after, change.table->key, key);
+  // A sink refuses a row that lacks a column of its key.
+  if (std::ranges::none_of(change.table->key, [&](uint32_t column) { return is_absent(change.after[column]); })) {
+    encoder->encode_key(*change.table, change.after, change.table->key, key);
+  }
   require(key.size() == 0 || is_json(key.view()), "a key is JSON", key.view());
 
   // Other settings lose something on purpose, or need the reader to be told.
