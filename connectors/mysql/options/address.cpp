@@ -1,6 +1,7 @@
 #include "connectors/mysql/options/address.h"
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include "model/failure.h"
@@ -28,6 +29,11 @@ std::string percent_decoded(std::string_view text) {
   return plain;
 }
 
+/// Of a name, or of an IP address with its zone.
+bool is_host_letter(unsigned char c) {
+  return std::isalnum(c) != 0 || std::string_view(".-_:%").find(c) != npos;
+}
+
 HostAndPort parse_host(std::string_view text) {
   // An IPv6 address without brackets has no port.
   const bool bare_ipv6 = !text.starts_with('[') && std::ranges::count(text, ':') > 1;
@@ -35,7 +41,7 @@ HostAndPort parse_host(std::string_view text) {
   auto [host, port] = cut(text, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   const auto number = parse_number<uint16_t>(port);
-  if (host.empty() || host.find_first_of("[]@/ ") != npos || (colon != npos && number.value_or(0) == 0)) {
+  if (host.empty() || !std::ranges::all_of(host, is_host_letter) || (colon != npos && number.value_or(0) == 0)) {
     throw Failure(Fault::usage, "a host or its port is malformed",
                   "write host or host:port, with commas between several");
   }

@@ -42,6 +42,13 @@ TEST(Address, ReadsUrls) {
   EXPECT_EQ(parts("mysql://u:p%40%2f@[::1]/shop"), "u|p@/|::1|shop|");
 }
 
+TEST(Address, AHostIsANameOrAnIpAddress) {
+  EXPECT_EQ(parts("u@tcp(my_db-1.example.,[fe80::1%eth0]:1,::1)/"), "u||my_db-1.example.,fe80::1%eth0:1,::1||");
+  for (const std::string host : {"[a?b]:1", "a?b", "a)b", "db;port=1", "db\u00a0", "a\tb", "[[::1]]"}) {
+    EXPECT_TRUE(parts("u@tcp(" + host + ")/").starts_with("refused: a host or its port is malformed")) << host;
+  }
+}
+
 TEST(Address, RefusalsRepeatNothing) {
   for (const char* text : {"u:hush@unix(/run/hush.sock)/shop", "u:hush@db:3306/shop", "u:hush@tcp(db:0)/", "hush",
                            "u:hush@tcp(db:65536)/", "u:hush@tcp(a,,b)/", "jdbc:postgresql://hush/", "mysql://u:hush"}) {
