@@ -7,6 +7,7 @@
 #include "codecs/text/json_text.h"
 #include "codecs/text/unicode.h"
 #include "config/words.h"
+#include "model/failure.h"
 
 namespace millrace {
 namespace {
@@ -33,6 +34,14 @@ bool is_name_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
+/// No job file can hold that character.
+bool escapes_zero(std::string_view hocon) {
+  for (size_t at = hocon.find('\\'); at != std::string_view::npos; at = hocon.find('\\', at + 2)) {
+    if (hocon.substr(at).starts_with("\\u0000")) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string hocon_text(std::string_view text) {
@@ -56,7 +65,12 @@ const Option* ImportRules::source_option(std::string_view source, std::string_vi
 
 void JobDraft::Block::set(std::string_view option, std::string_view value) {
   const bool plain = std::ranges::all_of(option, [](char c) { return is_name_letter(c) || c == '.' || c == '-'; });
-  lines.push_back(fmt::format("{} = {}", plain ? std::string(option) : hocon_text(option), value));
+  std::string line = fmt::format("{} = {}", plain ? std::string(option) : hocon_text(option), value);
+  if (escapes_zero(line)) {
+    throw Failure(Fault::usage, fmt::format("the text for '{}' holds the character zero", on_one_line(option)),
+                  "remove it");
+  }
+  lines.push_back(std::move(line));
 }
 
 std::string JobDraft::variable(std::string_view hint, std::string_view meaning) {
