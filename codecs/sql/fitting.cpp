@@ -11,6 +11,7 @@
 #include "codecs/formats/binary_json.h"
 #include "codecs/messages/typed_cell.h"
 #include "codecs/messages/values/values.h"
+#include "codecs/sql/literals.h"
 #include "codecs/text/json_text.h"
 #include "codecs/text/number_text.h"
 #include "codecs/text/time_text.h"
@@ -36,8 +37,8 @@ std::string_view printed(const Cell& cell, const Column& column, Arena& arena) {
   switch (cell.kind) {
     case CellKind::signed_integer: return {room, write_integer(room, cell.integer)};
     case CellKind::unsigned_integer: return {room, write_integer(room, cell.natural)};
-    case CellKind::float32: return {room, write_shortest(room, cell.float32)};
-    case CellKind::float64: return {room, write_shortest(room, cell.float64)};
+    case CellKind::float32: require_finite(cell.float32); return {room, write_shortest(room, cell.float32)};
+    case CellKind::float64: require_finite(cell.float64); return {room, write_shortest(room, cell.float64)};
     case CellKind::enumeration: return kept(cell.natural == 0 ? "" : column.labels.at(cell.natural - 1), arena);
     case CellKind::set: return kept(labels_of(cell.natural, column), arena);
     case CellKind::date: return {room, write_date(room, cell.civil)};

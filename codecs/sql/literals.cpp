@@ -1,9 +1,11 @@
 #include "codecs/sql/literals.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "codecs/text/json_text.h"
 #include "codecs/text/number_text.h"
+#include "model/failure.h"
 
 namespace millrace {
 
@@ -27,7 +29,15 @@ void append_sql_bytes(std::string_view bytes, Buffer& out) {
   append_sql_text(bytes, out);
 }
 
+void require_finite(double value) {
+  if (!std::isfinite(value)) {
+    throw Failure(Fault::blocked, "SQL has no spelling for an infinite number or NaN",
+                  "correct the row on the server, and set this change aside with `millrace skip`");
+  }
+}
+
 void append_sql_double(double value, Buffer& out) {
+  require_finite(value);
   char* const start = out.reserve(number_room + 2);
   char* const end = write_shortest(start, value);
   out.commit(std::find(start, end, 'e') == end ? write_text(end, "e0") : end);

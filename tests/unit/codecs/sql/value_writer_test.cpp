@@ -3,9 +3,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "codecs/binlog/cells.h"
 #include "codecs/sql/json_literal.h"
 #include "model/failure.h"
+#include "tests/unit/codecs/bytes.h"
 
 namespace millrace {
 namespace {
@@ -92,6 +95,19 @@ TEST(JsonLiteral, BuildsOnlyDocumentsThatTextWouldChange) {
   EXPECT_EQ(
       document(R"({"a": [3.10, null]})"),
       R"(CAST(JSON_OBJECT(JSON_UNQUOTE('"a"'),JSON_ARRAY(CAST('3.10' AS DECIMAL(3,2)),CAST('null' AS JSON))) AS JSON))");
+}
+
+TEST(ValueWriter, AnInfiniteNumberBecomesNoOther) {
+  const Column from{.type = float64};
+  for (const Cell& cell : {Cell{.kind = CellKind::float32, .float32 = HUGE_VALF},
+                           Cell{.kind = CellKind::float64, .float64 = -HUGE_VAL},
+                           Cell{.kind = CellKind::float64, .float64 = NAN}}) {
+    for (const ColumnType type : {float32, float64, decimal, varying_text}) {
+      const ColumnDefinition to{{.type = type}};
+      SqlText sql;
+      EXPECT_THAT(cause_of([&] { ValueWriter(from, to).append(cell, sql); }), HasSubstr("infinite number or NaN"));
+    }
+  }
 }
 
 TEST(ValueWriter, ASetHasOnlyItsOwnMembersHoweverManyLabelsARecordLists) {
