@@ -1,10 +1,13 @@
 #include "codecs/result/field_reader.h"
 
+#include <cstdlib>
+
 #include "codecs/binlog/cells.h"
 #include "codecs/binlog/exact_text.h"
 #include "codecs/formats/json_cells.h"
 #include "codecs/result/printed_values.h"
 #include "codecs/text/sql_text.h"
+#include "codecs/text/time_text.h"
 
 namespace millrace {
 namespace {
@@ -61,7 +64,7 @@ struct FieldReaders {
 
   static void float32(Reader /*reader*/, std::string_view field, Cell& cell, Arena& /*arena*/) {
     cell.kind = CellKind::float32;
-    cell.float32 = field.starts_with('=') ? static_cast<float>(parse_double(field.substr(1)))
+    cell.float32 = field.starts_with('=') ? parse_float(field.substr(1))
                                           : static_cast<float>(parse_signed(field)) / static_cast<float>(float_scale);
   }
 
@@ -86,13 +89,17 @@ struct FieldReaders {
     set_civil(cell, CellKind::date, parse_date(field));
   }
 
-  static void time(Reader /*reader*/, std::string_view field, Cell& cell, Arena& /*arena*/) {
-    set_integer(cell, CellKind::time, parse_printed_time(field));
+  static void time(Reader reader, std::string_view field, Cell& cell, Arena& /*arena*/) {
+    const int64_t time = parse_printed_time(field);
+    check_fraction(std::abs(time) % microseconds_per_second, reader.column_->scale);
+    set_integer(cell, CellKind::time, time);
   }
 
   template <CellKind Kind>
-  static void datetime(Reader /*reader*/, std::string_view field, Cell& cell, Arena& /*arena*/) {
-    set_civil(cell, Kind, parse_datetime(field));
+  static void datetime(Reader reader, std::string_view field, Cell& cell, Arena& /*arena*/) {
+    const CivilTime time = parse_datetime(field);
+    check_fraction(time.microsecond, reader.column_->scale);
+    set_civil(cell, Kind, time);
   }
 
   static FieldReader::Read choose(const Column& column) {

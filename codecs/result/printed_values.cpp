@@ -110,6 +110,16 @@ double parse_double(std::string_view text) {
   return value;
 }
 
+float parse_float(std::string_view text) {
+  float value = 0;
+  const char* const last = text.data() + text.size();
+  // A double would round twice, so it serves only for what is out of range.
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc{} || end != last) value = static_cast<float>(parse_double(text));
+  if (!std::isfinite(value)) refuse("a FLOAT");
+  return value;
+}
+
 std::string_view parse_decimal(std::string_view text) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto* const first = text.begin() + (text.starts_with('-') ? 1 : 0);
@@ -146,6 +156,12 @@ int64_t parse_printed_time(std::string_view text) {
   if (text.size() < word_digits) refuse("a time");
   const auto [hours, minute, second] = parse_triple(text.data(), ':');
   return checked_duration(negative, (hundreds * 100) + hours, minute, second, parse_fraction(text.substr(word_digits)));
+}
+
+void check_fraction(uint32_t microseconds, unsigned scale) {
+  if (microseconds != 0 && microseconds % powers_of_ten[max_time_scale - scale] != 0) {
+    refuse("a time of the column's precision");
+  }
 }
 
 }  // namespace millrace

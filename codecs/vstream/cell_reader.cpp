@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "codecs/binlog/cells.h"
 #include "codecs/ddl/definition.h"
@@ -40,14 +39,6 @@ unsigned bits_of(ColumnType type) {
     case ColumnType::integer: return 32;
     default: return 64;
   }
-}
-
-/// Not by way of a double, which would round twice.
-float parse_float(std::string_view text) {
-  float value = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  return error == std::errc{} && end == last ? value : static_cast<float>(parse_double(text));
 }
 
 /// An older tablet leaves out the zero before the point.
