@@ -16,13 +16,22 @@ class WktWriter {
  public:
   WktWriter(std::string_view wkb, Buffer& out) : wkb_(wkb), out_(&out) {}
 
-  void geometry(bool named, int depth) {
+  void whole() {
+    geometry(collection, 0);
+    if (!wkb_.at_end()) throw_damaged("a spatial value goes on after its end");
+  }
+
+ private:
+  /// Only a collection names its members, which may be of any shape.
+  void geometry(uint32_t within, int depth) {
     constexpr int deepest = 100;
     constexpr std::array<std::string_view, 7> names{
         "POINT ", "LINESTRING ", "POLYGON ", "MULTIPOINT ", "MULTILINESTRING ", "MULTIPOLYGON ", "GEOMETRYCOLLECTION "};
     const bool little_endian = wkb_.u8() == 1;
     const uint32_t shape = wkb_.u32();
-    if (!little_endian || shape < point || shape > collection || depth > deepest) {
+    const bool named = within == collection;
+    const bool belongs = named ? shape >= point && shape <= collection : shape == within - polygon;
+    if (!little_endian || !belongs || depth > deepest) {
       throw_damaged("a spatial value is not one that MySQL stores, or is nested more than 100 deep");
     }
     if (named) out_->append(names[shape - point]);
@@ -30,11 +39,10 @@ class WktWriter {
       case point: list(1, [&] { coordinates(); }); break;
       case line: path(); break;
       case polygon: list(wkb_.u32(), [&] { path(); }); break;
-      default: list(wkb_.u32(), [&] { geometry(shape == collection, depth + 1); }); break;
+      default: list(wkb_.u32(), [&] { geometry(shape, depth + 1); }); break;
     }
   }
 
- private:
   void list(uint32_t count, const auto& item) {
     for (uint32_t i = 0; i < count; ++i) {
       out_->append(i == 0 ? "(" : ", ");
@@ -70,7 +78,7 @@ std::optional<StoredGeometry> StoredGeometry::of(std::string_view stored) {
 }
 
 void append_wkt(std::string_view wkb, Buffer& out) {
-  WktWriter(wkb, out).geometry(true, 0);
+  WktWriter(wkb, out).whole();
 }
 
 }  // namespace millrace

@@ -143,6 +143,8 @@ TEST(GeometryText, RefusesCutAndEndlessShapes) {
   const std::string collection = from_hex("01 07000000 01000000");
   const std::string line = collection + from_hex("01 02000000 01000000") + std::string(16, '\0');
   for (size_t size = 0; size < line.size(); ++size) EXPECT_THAT(refusal(line.substr(0, size)), HasSubstr("damaged"));
+  EXPECT_THAT(refusal(line + "more"), HasSubstr("goes on after its end"));
+  EXPECT_THAT(refusal(from_hex("01 04000000 01000000") + line.substr(collection.size())), HasSubstr("not one that"));
   std::string nested;
   for (int i = 0; i < 100'000; ++i) nested += collection;
   EXPECT_THAT(refusal(nested), HasSubstr("nested"));
