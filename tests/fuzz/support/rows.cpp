@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "codecs/binlog/cells.h"
 #include "codecs/ddl/rewriter.h"
@@ -39,9 +40,29 @@ bool needs_typing(const Column& column) {
   return column.untyped || column.spelling;
 }
 
-/// No server holds one, and Canal's format would drop the zeros at its end.
-bool is_overlong_binary(const Cell& cell, const Column& column) {
-  return column.type == ColumnType::fixed_bytes && cell.kind == CellKind::binary && cell.bytes().size() > column.length;
+/// Whether a record may give it back in another spelling.
+bool is_ambiguous(const Cell& cell, const Column& column) {
+  switch (cell.kind) {
+    // No server holds one that is too long, and Canal's format would drop the zeros at its end.
+    case CellKind::binary: return column.type == ColumnType::fixed_bytes && cell.bytes().size() > column.length;
+    // The server itself reads a label that stands twice as the first.
+    case CellKind::set: return std::set(column.labels.begin(), column.labels.end()).size() != column.labels.size();
+    default: return false;
+  }
+}
+
+/// Less the zeros after its point, of which a reader may add some.
+std::string_view plain_decimal(std::string_view digits) {
+  if (digits.find('.') == std::string_view::npos) return digits;
+  digits = digits.substr(0, digits.find_last_not_of('0') + 1);
+  return digits.substr(0, digits.size() - (digits.ends_with('.') ? 1 : 0));
+}
+
+bool is_rescaled(const Cell& sent, const Cell& arrived, const Column& column) {
+  if (sent.kind != CellKind::decimal || arrived.kind != CellKind::decimal) return false;
+  const size_t point = sent.bytes().find('.');
+  const size_t scale = point == std::string_view::npos ? 0 : sent.bytes().size() - point - 1;
+  return scale != column.scale && plain_decimal(sent.bytes()) == plain_decimal(arrived.bytes());
 }
 
 /// Into a column like its own, and into one of another type.
@@ -90,7 +111,7 @@ void require_same_values(const Change& written, const Change& read, std::string_
     const auto found = std::ranges::find(read.table->columns, column.name, &Column::name);
     // Other formats call MariaDB's JSON what it is to the server: text.
     if (needs_typing(column) || is_json_in_text(column) || is_absent(written.after[i])) continue;
-    if (is_overlong_binary(written.after[i], column)) continue;
+    if (is_ambiguous(written.after[i], column)) continue;
     require(found != read.table->columns.end(), "a record has every column", record);
     const size_t place = found - read.table->columns.begin();
     succeeds([&] {
@@ -99,6 +120,7 @@ void require_same_values(const Change& written, const Change& read, std::string_
       if (column.type == ColumnType::float32 && cell.kind == CellKind::float64) {
         cell = {.kind = CellKind::float32, .float32 = static_cast<float>(cell.float64)};
       }
+      if (is_rescaled(written.after[i], cell, column)) return;
       Buffer sent;
       Buffer arrived;
       writer.append_value(written.after[i], i, sent);
