@@ -6,6 +6,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "codecs/text/unicode.h"
 #include "config/job_limits.h"
 #include "model/failure.h"
 #include "model/text.h"
@@ -73,6 +74,15 @@ void add_property(std::string_view line, Properties& properties) {
   properties[unescaped(line.substr(0, end))] = unescaped(value);
 }
 
+/// Java reads a properties file as Latin-1, though editors now save UTF-8.
+std::string in_utf8(std::string_view text) {
+  if (is_valid_utf8(text)) return std::string(text);
+  std::string converted;
+  std::array<char, 4> room{};
+  for (const char byte : text) converted.append(room.data(), write_utf8(room.data(), static_cast<uint8_t>(byte)));
+  return converted;
+}
+
 Properties from_lines(std::string_view text) {
   Properties properties;
   std::string whole;
@@ -112,7 +122,7 @@ Properties under_connect_names(const Properties& properties) {
 }  // namespace
 
 Properties read_connector(std::string_view text) {
-  return under_connect_names(trimmed(text).starts_with('{') ? from_json(text) : from_lines(text));
+  return under_connect_names(trimmed(text).starts_with('{') ? from_json(text) : from_lines(in_utf8(text)));
 }
 
 }  // namespace millrace

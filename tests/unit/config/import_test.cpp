@@ -29,6 +29,12 @@ TEST(Import, ReadsPropertiesAsJavaDoes) {
             expected);
 }
 
+TEST(Import, ReadsPropertiesInLatin1OrUtf8) {
+  const Properties expected{{"t", "café"}};
+  EXPECT_EQ(read_connector("t=caf\xE9"), expected);
+  EXPECT_EQ(read_connector("t=café"), expected);
+}
+
 TEST(Import, ReadsAConnectorWrappedOrNot) {
   const Properties expected{{"name", "n"}, {"port", "1"}};
   EXPECT_EQ(read_connector(R"({"name":"n","config":{"port":1,"unset":null},"tasks":[]})"), expected);
