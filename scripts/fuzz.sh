@@ -9,7 +9,8 @@ run_fuzzer() {
   # Long stacks for each allocation would halve the speed; with under two frames, no leak is reported.
   # Leaks are looked for once, at the end: libFuzzer would scan the heap after each input that adds to a cache.
   if ASAN_OPTIONS=$ASAN_OPTIONS:malloc_context_size=2:quarantine_size_mb=16 "$BUILD/tests/fuzz/$1_fuzzer" \
-    -max_total_time="$2" -max_len=4096 -timeout=30 -rss_limit_mb=2048 -detect_leaks=0 -dict="$work/seeds/$1.dict" \
+    -max_total_time="$2" -max_len=4096 -timeout=30 -rss_limit_mb=2048 -detect_leaks=0 \
+    -entropic_scale_per_exec_time=1 -dict="$work/seeds/$1.dict" \
     -artifact_prefix="$work/findings/$1-" "$work/corpus/$1" "$work/seeds/$1" >"$log" 2>&1; then
     awk -v name="$1" '$2 == "DONE" { printf "%-16s %10d runs %6d edges  no finding\n", name, substr($1, 2), $4 }' "$log"
   else
