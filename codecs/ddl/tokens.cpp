@@ -128,7 +128,7 @@ std::string Tokens::name() {
 }
 
 std::string Tokens::setting() {
-  return lower_case(peek().kind == TokenKind::string ? take().text : name());
+  return lower_case(peek().kind == TokenKind::string ? to_utf8(take().text) : name());
 }
 
 std::string Tokens::database_name() {

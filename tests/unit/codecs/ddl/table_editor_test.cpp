@@ -125,6 +125,12 @@ TEST_F(Editing, FlagsChangesOfStoredValues) {
   EXPECT_FALSE(changes("a int unsigned", "modify a bigint"));
 }
 
+TEST_F(Editing, AQuotedSettingIsConvertedLikeAName) {
+  session.client_collation = 255;
+  run("CREATE TABLE t (a INT) ENGINE = 'My\xDD'");
+  EXPECT_EQ(find("t")->engine, "my?");
+}
+
 TEST_F(Editing, NothingIsLostInAnEmptyTable) {
   run("create table t (a int)");
   EXPECT_THAT(run("alter table t add b datetime default now()"), ElementsAre("ddl t"));
