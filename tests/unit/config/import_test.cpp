@@ -94,9 +94,9 @@ TEST(Import, KeepsTextAsText) {
 
 TEST(Import, RefusesTheCharacterZero) {
   JobDraft::Block block;
-  EXPECT_THAT([&] { block.set_text("hostname", "a\\\0b"s); },
-              testing::Throws<Failure>(
-                  testing::Property(&Failure::cause, "the text for 'hostname' holds the character zero")));
+  EXPECT_THAT(
+      [&] { block.set_text("hostname", "a\\\0b"s); },
+      testing::Throws<Failure>(testing::Property(&Failure::cause, "the text for 'hostname' holds the character zero")));
   EXPECT_THROW(block.set_text("kafka.config.a\0"s, "1"), Failure);
   block.set_text("path", R"(c:\u0000)");
   EXPECT_THAT(block.lines, testing::ElementsAre(R"(path = "c:\\u0000")"));

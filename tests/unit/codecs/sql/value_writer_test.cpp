@@ -99,9 +99,9 @@ TEST(JsonLiteral, BuildsOnlyDocumentsThatTextWouldChange) {
 
 TEST(ValueWriter, AnInfiniteNumberBecomesNoOther) {
   const Column from{.type = float64};
-  for (const Cell& cell : {Cell{.kind = CellKind::float32, .float32 = HUGE_VALF},
-                           Cell{.kind = CellKind::float64, .float64 = -HUGE_VAL},
-                           Cell{.kind = CellKind::float64, .float64 = NAN}}) {
+  for (const Cell& cell :
+       {Cell{.kind = CellKind::float32, .float32 = HUGE_VALF}, Cell{.kind = CellKind::float64, .float64 = -HUGE_VAL},
+        Cell{.kind = CellKind::float64, .float64 = NAN}}) {
     for (const ColumnType type : {float32, float64, decimal, varying_text}) {
       const ColumnDefinition to{{.type = type}};
       SqlText sql;
