@@ -219,7 +219,7 @@ bool BinlogReader::at_horizon() const {
 
 // Never before a statement: a sink that was cut short in one must meet it first.
 bool BinlogReader::truncates_come_first() {
-  return copier_.has_rows_in_the_way() && delivering_ && taken_changes_ == 0 && delivered_changes_ == 0 &&
+  return copier_.has_stale_rows() && delivering_ && taken_changes_ == 0 && delivered_changes_ == 0 &&
          stream_.committed().more() && !stream_.has_statement();
 }
 

@@ -264,6 +264,17 @@ def test_a_table_that_was_left_out_for_a_while_is_copied_again(db, make_job):
     replay(job.changes()).assert_matches(db)
 
 
+def test_rows_that_await_a_new_copy_go_before_other_tables_move_on(db, make_job):
+    db.sql(f"{CHURN_TABLE}; CREATE TABLE other LIKE t; INSERT INTO t VALUES (1, 0)")
+    job = make_job(db.source() | SMALL_CHUNKS)
+    job.run()
+    db.sql("UPDATE t SET v = 1; INSERT INTO other VALUES (1, 0)")
+    job.command("resnapshot", "--tables", f"{db.name}.t")
+    job.run()
+    assert operations(job) == ["read", "truncate", "insert", "read"]
+    replay(job.changes()).assert_matches(db)
+
+
 def test_a_new_table_is_streamed_and_a_renamed_one_copied(db, mysql, make_job):
     job = make_job(db.source() | SMALL_CHUNKS)
     with mysql.database() as elsewhere:

@@ -27,8 +27,8 @@ class Copier {
 
   [[nodiscard]] bool active() const { return !marks_.unfinished().empty(); }
   [[nodiscard]] const BinlogOffset& horizon() const { return context_.horizon; }
-  /// Whether the sink has stale rows that may block its cascades. `step` then removes them, at any position.
-  [[nodiscard]] bool has_rows_in_the_way() const { return !to_truncate_.empty() && !graph_.empty(); }
+  /// Whether the sink has rows that no longer follow the source. `step` then removes them, at any position.
+  [[nodiscard]] bool has_stale_rows() const { return !to_truncate_.empty(); }
 
   /// Tries to fill an empty batch with copied rows, leaving their ordinals and time to the caller. `position` must be
   /// between transactions, at the horizon or past it.
