@@ -14,7 +14,8 @@ def test_an_alert_outlives_the_node_that_sent_it(db, target, make_cluster, make_
     db.sql(CHURN_TABLE)
     target.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT, CONSTRAINT small CHECK (v < 5))")
     webhook = cleanup.enter_context(Webhook())
-    cluster = make_cluster("ab", options=alerting(webhook, failing_for="1m"))
+    # The job runs for a moment on the second node before it fails there too.
+    cluster = make_cluster("ab", options=alerting(webhook, failing_for="1m", calm_for="3s"))
     job = make_job(db.source() | SOURCE_LOGIN, jdbc(target, **TARGET_LOGIN))
     cluster["a"].apply(job)
     owner = cluster.owner(job.name)
