@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # Builds with a sanitizer, and runs the tests on that.
 
+# The end-to-end tests that `thread` runs: those that work actors and threads hardest.
+THREAD_TESTS=(
+  tests/e2e/test_{transactions,snapshot,file_sink,target_writer,faults,vitess,node,cluster}.py
+  tests/e2e/test_kafka_{records,exactly_once,source}.py
+)
+
 # ThreadSanitizer must see CAF's atomics, or it takes every message for a race.
 build_caf_for_tsan() {
   local work=$1/work
@@ -44,7 +50,11 @@ sanitize() {
   # Else a failed assertion would leave no report.
   ASAN_OPTIONS+=:handle_abort=1 UBSAN_OPTIONS+=:handle_abort=1 TSAN_OPTIONS+=:handle_abort=1
   shift
-  (($#)) || unit
+  if (($# == 0)); then
+    unit
+    set -- --numprocesses=3 --dist=loadfile
+    [[ $MILLRACE_SANITIZER == address ]] || set -- "$@" tests/sanitize "${THREAD_TESTS[@]}"
+  fi
   unset MILLRACE_BIN
   build mistakes
   run_pytest "tests/sanitize tests/e2e" -p rig.sanitizers --timeout=900 "$@"

@@ -4,6 +4,8 @@ import re
 import resource
 from pathlib import Path
 
+import pytest
+
 from rig.mirror import jdbc, wait_until_same
 from rig.node import job_path
 from rig.workload import CHURN_TABLE
@@ -39,6 +41,7 @@ def test_a_silent_mysql_connection_is_probed_within_a_minute(db, target, make_jo
     assert max(int(hundredths, 16) for hundredths in process.wait_until(keep_alive_timers)) <= 6000
 
 
+@pytest.mark.limits_memory
 def test_a_job_that_gets_no_thread_fails_alone(db, target, make_job, node):
     # With such stacks, a limit on address space is one on threads, and leaves room for all else.
     node.process.stop()

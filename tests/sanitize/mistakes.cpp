@@ -12,7 +12,7 @@
 
 int main(int argc, char** argv) {
   const std::string_view mistake = argv[1];
-  static volatile int value = 0;
+  [[maybe_unused]] static volatile int value = 0;
   if (mistake == "overrun") value = *std::vector<int>(argc).end();
   if (mistake == "overflow") value = INT_MAX - 1 + argc;
   if (mistake == "empty") value = *std::optional<int>();
