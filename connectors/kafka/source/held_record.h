@@ -45,6 +45,8 @@ struct HeldRecord {
   std::array<uint32_t, part_count> part_ends{};
   StampFlags flags;
   bool may_be_statement = false;
+  /// Known only if it has a `statement_id`.
+  bool empties_table = false;
   /// It is the insert of an update whose delete is the run before.
   bool completes_update = false;
 

@@ -52,6 +52,7 @@ const HeldRecord& Intake::take(const rd_kafka_message_t& message, const std::str
   const std::string_view padded = record.part(Part::value);
   record.may_be_statement = !padded.empty() && decoder.may_be_statement(padded, record.facts(0));
   if (record.may_be_statement && record.stream == 0) record.statement_id = statement_id(record, topic, decoder);
+  record.empties_table = record.statement_id != 0 && trial_.changes.front().operation == Operation::truncate;
   return record;
 }
 

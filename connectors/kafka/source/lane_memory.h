@@ -49,7 +49,7 @@ class OrdinalJournal {
   Offsets cut_;
 };
 
-/// The rows that a sink has refused, and that a statement on another partition may yet make room for.
+/// The rows that a sink lacks the table, column or width for, which a statement on another partition may yet bring.
 /// Thread-safe.
 class EarlyRows {
  public:

@@ -67,7 +67,7 @@ std::vector<Option> reading_options() {
       {.name = "schema_wait",
        .type = OptionType::duration,
        .fallback = "15s",
-       .help = "How long a row that a MySQL target refuses waits for DDL on another partition.",
+       .help = "How long a row that the target has no room for waits for DDL on another partition.",
        .most = int64_t{1} << 40},
       {.name = "ignore_no_leader_partition",
        .type = OptionType::boolean,

@@ -47,7 +47,17 @@ Track* TimeOrder::next(std::optional<Wait>& wait) {
       return nullptr;
     }
   }
-  return statement ? holder_of_copy(*track) : track;
+  if (!statement) return track;
+  Track* const due = holder_of_copy(*track);
+  if (due->records.front().empties_table) {
+    // Older rows that came after it would outlive it.
+    for (const auto& [partition, held] : held_) {
+      if (held->records.front().time < due->records.front().time) overdue_.insert(partition);
+    }
+  }
+  if (overdue_.empty()) return due;
+  wait = Wait{};
+  return nullptr;
 }
 
 int64_t TimeOrder::safe_time_of(const SourcePartition& partition) {
@@ -104,8 +114,9 @@ std::vector<TopicPartition> TimeOrder::expire_holds() {
   for (const auto& [partition, track] : held_) {
     const Hold& hold = holds_.at(partition);
     const int64_t horizon = track->records.front().time + hold.patience;
-    if (std::chrono::steady_clock::now() >= hold.until && oldest_time().value_or(INT64_MAX) > horizon &&
-        laggard(horizon) == nullptr) {
+    if (overdue_.contains(partition) ||
+        (std::chrono::steady_clock::now() >= hold.until && oldest_time().value_or(INT64_MAX) > horizon &&
+         laggard(horizon) == nullptr)) {
       expired.push_back(partition);
     }
   }
@@ -115,6 +126,7 @@ std::vector<TopicPartition> TimeOrder::expire_holds() {
 
 void TimeOrder::release(const TopicPartition& partition) {
   holds_.erase(partition);
+  overdue_.erase(partition);
   if (const auto held = held_.extract(partition)) offer(*held.mapped());
 }
 

@@ -62,6 +62,8 @@ class TimeOrder {
   bool ledger_changed_ = false;
   Holds holds_;
   std::map<TopicPartition, Track*> held_;
+  /// Those of them that a TRUNCATE waits for.
+  std::set<TopicPartition> overdue_;
   TrackHeap heap_;
   /// Every older record is at hand.
   int64_t safe_before_ = INT64_MIN;

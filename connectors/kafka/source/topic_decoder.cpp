@@ -52,6 +52,13 @@ Failure row_has_moved(const std::string& place) {
           "remove env.spread, and then copy the table again with `millrace resnapshot` of the producer"};
 }
 
+/// Whether only a statement can mend a refusal; 1406 is a value too long for its column. A row that clashes with others
+/// must not wait, since later rows of other partitions would pass it and could make it fit.
+bool lacks_room(std::string_view cause) {
+  constexpr std::array<std::string_view, 3> phrases{"has no column", "has no table", "(error 1406)"};
+  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return cause.find(phrase) != std::string::npos; });
+}
+
 }  // namespace
 
 TopicDecoder::TopicDecoder(std::string topic, const KafkaSourceConfig& config, std::shared_ptr<KnownTables> tables,
@@ -123,9 +130,8 @@ void TopicDecoder::describe(std::string_view bytes, bool whole, DeadLetter& lett
 void TopicDecoder::retry_if_early(std::string_view bytes, const Rejection& rejection) const {
   const HeldRecord& record = HeldRecord::in(bytes);
   const std::string& cause = rejection.failure.cause();
-  // Whatever a target refuses a row for, a statement may mend it: by a table, a column, a wider type or a dropped key.
   if (record.stream != 0 || record.may_be_statement || !rejection.change || lane_.partitions < 2 ||
-      config_.schema_wait.count() == 0 || !config_.has_mysql_sink) {
+      config_.schema_wait.count() == 0 || !lacks_room(cause)) {
     return;
   }
   // A bounded run has all that it will get.
