@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "config/declaring.h"
 #include "config/job_limits.h"
 #include "config/option_value.h"
 #include "config/words.h"
@@ -19,10 +20,6 @@ std::string_view spelling_that(const Option& option, const Test& test) {
   if (test(option.name)) return option.name;
   const auto alias = std::ranges::find_if(option.aliases, test);
   return alias == option.aliases.end() ? std::string_view() : *alias;
-}
-
-bool is_map(const Option& option) {
-  return option.type == OptionType::map || option.type == OptionType::conditions;
 }
 
 /// Whether the file may put any keys under the option's name.

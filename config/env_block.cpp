@@ -1,12 +1,13 @@
 #include "config/env_block.h"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "config/declaring.h"
 #include "config/quantity.h"
+#include "model/cores.h"
 
 namespace millrace {
 namespace {
@@ -15,10 +16,6 @@ constexpr int64_t most_default_threads = 8;
 /// A lane needs one batch to fill while another is written.
 constexpr int64_t least_batches_per_sink = 2;
 constexpr int64_t least_batch_bytes = int64_t{1} << 10;
-
-Option foreign(std::string_view name, std::string_view reason) {
-  return {.name = name, .help = reason, .support = Support::foreign};
-}
 
 std::vector<Option> job_options() {
   return {
@@ -85,26 +82,19 @@ std::vector<Option> other_engines_options() {
   constexpr std::string_view commits_at_once = "Sinks commit as soon as they can, and each commit is a checkpoint.";
   constexpr std::string_view seatunnel_only = "It tunes SeaTunnel's own engine.";
   return {
-      foreign("checkpoint", commits_at_once),
-      foreign("min-pause", commits_at_once),
-      foreign("sink.flush.interval", commits_at_once),
-      foreign("job.retry", "Lost connections are retried without end, or as `connect.max-retries` says."),
-      foreign("execution", "It tunes Flink."),
-      foreign("flink", "It tunes Flink."),
-      foreign("spark", "It tunes Spark."),
-      foreign("jars", "Millrace runs no Java."),
-      foreign("savemode.execute.location", seatunnel_only),
-      foreign("tag_filter", seatunnel_only),
-      foreign("custom_parameters", seatunnel_only),
-      {.name = "shade.identifier",
-       .help = "Encoded passwords are not decoded. Use `password_file` or a variable.",
-       .support = Support::refused},
+      foreign_option("checkpoint", commits_at_once),
+      foreign_option("min-pause", commits_at_once),
+      foreign_option("sink.flush.interval", commits_at_once),
+      foreign_option("job.retry", "Lost connections are retried without end, or as `connect.max-retries` says."),
+      foreign_option("execution", "It tunes Flink."),
+      foreign_option("flink", "It tunes Flink."),
+      foreign_option("spark", "It tunes Spark."),
+      foreign_option("jars", "Millrace runs no Java."),
+      foreign_option("savemode.execute.location", seatunnel_only),
+      foreign_option("tag_filter", seatunnel_only),
+      foreign_option("custom_parameters", seatunnel_only),
+      refused_option("shade.identifier", "Encoded passwords are not decoded. Use `password_file` or a variable."),
   };
-}
-
-int64_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : most_default_threads;
 }
 
 /// The option's value. Over `room`, a default shrinks and the file's own value is a mistake.
@@ -122,8 +112,9 @@ size_t fitted(const Settings& env, std::string_view name, int64_t room, std::str
 EngineSettings read_engine(const Settings& env, size_t sinks) {
   const int64_t memory = env.integer("engine.memory");
   const int64_t batches = least_batches_per_sink * static_cast<int64_t>(sinks);
-  const int64_t threads =
-      env.has("engine.threads") ? env.integer("engine.threads") : std::min(usable_cores(), most_default_threads);
+  const int64_t threads = env.has("engine.threads")
+                              ? env.integer("engine.threads")
+                              : std::min(static_cast<int64_t>(usable_cores()), most_default_threads);
   return {.memory = static_cast<size_t>(memory),
           .batch_bytes = fitted(env, "engine.batch_bytes", memory / batches, "must hold two batches for each sink"),
           .spill_bytes = fitted(env, "engine.spill_bytes", memory, "must be at least as large"),

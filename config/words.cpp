@@ -6,16 +6,13 @@
 #include <numeric>
 #include <vector>
 
+#include "codecs/ddl/names.h"
 #include "model/text.h"
 
 namespace millrace {
 namespace {
 
 constexpr size_t longest_plain_word = 80;
-
-char lower_cased_letter(char letter) {
-  return static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-}
 
 /// Case and the choice of separator are the commonest slips, so they count for nothing.
 std::string folded(std::string_view name) {
@@ -44,7 +41,7 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 bool same_ignoring_case(std::string_view left, std::string_view right) {
-  return std::ranges::equal(left, right, {}, lower_cased_letter, lower_cased_letter);
+  return std::ranges::equal(left, right, {}, ascii_lower, ascii_lower);
 }
 
 bool is_under(std::string_view name, std::string_view prefix) {

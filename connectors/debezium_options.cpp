@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "config/declaring.h"
+#include "config/pattern.h"
 #include "connectors/sink_formats.h"
 #include "model/text.h"
 
@@ -52,34 +54,19 @@ std::vector<Option> working_options() {
 }
 
 std::vector<Option> other_options() {
-  const auto foreign = [](std::string_view name, std::string_view why) {
-    return Option{.name = name, .help = why, .support = Support::foreign};
-  };
-  const auto refused = [](std::string_view name, std::string_view why) {
-    return Option{.name = name, .help = why, .support = Support::refused};
-  };
   constexpr std::string_view copies_all = "A copy takes every row of every selected table.";
   return {
-      foreign("debezium.heartbeat", "The position advances on an idle source too, and Millrace writes nothing there."),
-      foreign("debezium.snapshot.locking.mode", "The copy takes no global lock."),
-      refused("debezium.snapshot.include.collection.list", copies_all),
-      refused("debezium.snapshot.select.statement.overrides", copies_all),
-      refused("debezium.provide.transaction.metadata", "Millrace writes no BEGIN and END records."),
-      refused("debezium.include.query", "Millrace passes on no statement that changes rows."),
-      refused("debezium.skip.messages.without.change", "A sink gets every change to a selected table."),
-      refused("debezium.transforms", "Millrace runs no Java."),
-      refused("debezium.converters", "Millrace runs no Java."),
+      foreign_option("debezium.heartbeat",
+                     "The position advances on an idle source too, and Millrace writes nothing there."),
+      foreign_option("debezium.snapshot.locking.mode", "The copy takes no global lock."),
+      refused_option("debezium.snapshot.include.collection.list", copies_all),
+      refused_option("debezium.snapshot.select.statement.overrides", copies_all),
+      refused_option("debezium.provide.transaction.metadata", "Millrace writes no BEGIN and END records."),
+      refused_option("debezium.include.query", "Millrace passes on no statement that changes rows."),
+      refused_option("debezium.skip.messages.without.change", "A sink gets every change to a selected table."),
+      refused_option("debezium.transforms", "Millrace runs no Java."),
+      refused_option("debezium.converters", "Millrace runs no Java."),
   };
-}
-
-std::shared_ptr<const RE2> compiled(const Settings& settings, std::string_view option, std::string_view text) {
-  RE2::Options options(RE2::Quiet);
-  options.set_case_sensitive(false);
-  auto pattern = std::make_shared<const RE2>(std::string(text), options);
-  if (!pattern->ok()) {
-    settings.reject(option, fmt::format("{} is malformed: {}", option, pattern->error()), "use RE2's syntax");
-  }
-  return pattern;
 }
 
 std::shared_ptr<const RE2> read_expressions(const Settings& settings, const std::string& option) {
@@ -92,12 +79,13 @@ std::shared_ptr<const RE2> read_expressions(const Settings& settings, const std:
     open_brackets += std::ranges::count_if(piece, [](char letter) { return letter == '{' || letter == '['; }) -
                      std::ranges::count_if(piece, [](char letter) { return letter == '}' || letter == ']'; });
   }
-  return any.empty() ? nullptr : compiled(settings, option, any);
+  return any.empty() ? nullptr : compile_pattern(settings, option, any, LetterCase::any);
 }
 
 ShapeRules::Key read_key(const Settings& settings, std::string_view text) {
   const size_t colon = text.rfind(':');
-  ShapeRules::Key key{.tables = {compiled(settings, keys_option, trimmed(text.substr(0, colon)))}};
+  ShapeRules::Key key{
+      .tables = {compile_pattern(settings, keys_option, trimmed(text.substr(0, colon)), LetterCase::any)}};
   for (const std::string_view column : split(text.substr(colon + 1), ',')) key.columns.emplace_back(trimmed(column));
   if (colon == std::string_view::npos || colon == 0 || std::ranges::count(key.columns, "") > 0) {
     settings.reject(keys_option, fmt::format("{} is malformed", keys_option),

@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <vector>
 
+#include "model/clock.h"
 #include "model/job_log.h"
 #include "model/log.h"
 
@@ -20,12 +19,8 @@ constexpr Seconds long_pause{10};
 
 void watch(const Job& job, std::deque<LaneStatus>& statuses, const std::stop_token& stop) {
   std::vector<HeadroomAlarm> alarms(statuses.size());
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any alarm_clock;
   // A short run ends before the first look.
-  for (Seconds pause = job.source().bounded() ? long_pause : shortest_pause; !stop.stop_requested();) {
-    alarm_clock.wait_for(lock, stop, pause, [] { return false; });
+  for (Seconds pause = job.source().bounded() ? long_pause : shortest_pause; sleep_unless_stopped(pause, stop);) {
     pause = HeadroomWatch::longest_pause;
     for (size_t i = 0; i < statuses.size() && !stop.stop_requested(); ++i) {
       const std::string position = statuses[i].read().position;

@@ -4,20 +4,21 @@
 
 #include <algorithm>
 
+#include "model/padded_copy.h"
+
 namespace millrace {
 namespace {
 
 void decode_one_by_one(const Run& run, const std::vector<std::string>& pieces, Batch& batch) {
   for (uint32_t i = run.skip; i < run.count; ++i) {
-    const std::string& piece = pieces[i];
-    char* const padded = batch.decoded.arena.allocate<char>(piece.size() + 1);
+    const std::string_view piece = copy_into(batch.decoded.arena, pieces[i]);
     Run alone = run;
-    alone.size = static_cast<uint32_t>(piece.copy(padded, piece.size()));
+    alone.size = static_cast<uint32_t>(piece.size());
     alone.count = 1;
     alone.skip = 0;
     alone.first_ordinal += i - run.skip;
     try {
-      run.decoder->decode(alone, {padded, piece.size()}, batch.decoded);
+      run.decoder->decode(alone, piece, batch.decoded);
     } catch (const Failure& failure) {
       if (!failure.rejects_a_change()) throw;
       batch.rejections.push_back({failure});

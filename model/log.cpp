@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <cstdio>
 #include <mutex>
 #include <string>
 
+#include "model/clock.h"
 #include "model/job_log.h"
 
 namespace millrace {
@@ -18,8 +18,7 @@ class ErrorStream {
     constexpr size_t longest_message = size_t{16} << 10;
     LogLine line{.level = level, .message = printable(message, longest_message)};
     const std::scoped_lock lock(mutex_);
-    const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
-    line.time = last_time_ = std::max(now, last_time_ + 1);
+    line.time = last_time_ = std::max(microseconds_now(), last_time_ + 1);
     const std::shared_ptr<JobLog>& job = thread_log();
     replace_live_line((job ? job->add(line, format) : spell(line, format, {}, {})) + live_line_);
   }

@@ -7,18 +7,14 @@
 #include "connectors/mysql/reverse/handover.h"
 #include "connectors/mysql/verify/replayed_verification.h"
 #include "connectors/mysql/verify/replication.h"
+#include "operations/lane_choice.h"
 #include "operations/relay.h"
 
 namespace millrace {
 
 std::vector<const Job::Lane*> mysql_lanes(const Job& job, const std::string& sink) {
-  std::vector<const Job::Lane*> lanes;
-  std::string names;
-  for (const Job::Lane& lane : job.lanes()) {
-    if (target_config_of(*lane.sink) == nullptr) continue;
-    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", lane.name);
-    if (sink.empty() || lane.name == sink) lanes.push_back(&lane);
-  }
+  auto [lanes, names] =
+      choose_lanes(job, sink, [](const Job::Lane& lane) { return target_config_of(*lane.sink) != nullptr; });
   if (names.empty()) {
     throw Failure(Fault::usage, fmt::format("the job {} has no Jdbc sink", job.file().name),
                   "give a job that writes to MySQL");

@@ -4,6 +4,7 @@
 
 #include "model/failure.h"
 #include "model/log.h"
+#include "model/remedy_text.h"
 
 namespace millrace {
 
@@ -21,7 +22,7 @@ void require_passed(const Report& report) {
   std::string failed;
   for (const Finding& finding : report.findings()) {
     if (finding.verdict == Verdict::warn)
-      log_warning(fmt::format("{}: {}; remedy: {}", finding.item, finding.detail, finding.remedy));
+      log_warning(with_remedy(finding.item + ": " + finding.detail, finding.remedy));
     if (finding.verdict == Verdict::fail) failed += '\n' + spell(finding);
   }
   if (!failed.empty()) throw Failure(Fault::precheck, "the pre-check failed" + failed);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "connectors/precheck.h"
+#include "operations/lane_choice.h"
 #include "state/letter_file.h"
 #include "state/skip_orders.h"
 #include "state/state_folder.h"
@@ -42,11 +43,8 @@ std::string summary(const Json& standing) {
 }
 
 void require_lane(const Job& job, const std::string& sink) {
-  std::string names;
-  for (const Job::Lane& lane : job.lanes()) {
-    if (lane.name == sink) return;
-    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", lane.name);
-  }
+  const auto [lanes, names] = choose_lanes(job, sink, [](const Job::Lane&) { return true; });
+  if (!lanes.empty()) return;
   throw Failure(Fault::usage, fmt::format("the job has no sink '{}'", sink), "give --sink one of " + names);
 }
 

@@ -7,25 +7,20 @@
 #include "connectors/kafka/kafka_sink.h"
 #include "connectors/mysql/jdbc_sink.h"
 #include "connectors/mysql/mysql_source.h"
+#include "operations/lane_choice.h"
 #include "operations/relay_topics.h"
 
 namespace millrace {
 namespace {
 
 size_t feeding_lane(const Job& producer, const std::string& sink) {
-  std::vector<size_t> lanes;
-  std::string names;
-  for (size_t i = 0; i < producer.lanes().size(); ++i) {
-    const Job::Lane& lane = producer.lanes()[i];
-    if (lane.plugin != &kafka_sink_plugin()) continue;
-    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", lane.name);
-    if (sink.empty() || lane.name == sink) lanes.push_back(i);
-  }
+  const auto [lanes, names] =
+      choose_lanes(producer, sink, [](const Job::Lane& lane) { return lane.plugin == &kafka_sink_plugin(); });
   if (names.empty() || mysql_config_of(producer.source()) == nullptr) {
     throw Failure(Fault::usage, fmt::format("the job {} does not go from MySQL to Kafka", producer.file().name),
                   "give --origin the job that fills the topics");
   }
-  if (lanes.size() == 1) return lanes.front();
+  if (lanes.size() == 1) return static_cast<size_t>(lanes.front() - producer.lanes().data());
   throw Failure(Fault::usage, "it is not clear which sink fills the topics", "give --origin-sink one of " + names);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <absl/strings/str_replace.h>
 #include <algorithm>
 #include <cctype>
 #include <nlohmann/json.hpp>
@@ -48,9 +49,7 @@ std::string shell_word(const std::string& text) {
     return std::isalnum(c) != 0 || std::string_view("%+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (std::ranges::all_of(text, is_plain)) return text;
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return quoted + '\'';
+  return '\'' + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + '\'';
 }
 
 }  // namespace millrace

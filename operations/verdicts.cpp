@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
+
+#include "codecs/formats/json_pieces.h"
 
 namespace millrace {
 namespace {
@@ -13,15 +14,9 @@ std::string_view name_of(Flaw flaw) {
   return std::to_array({"surplus", "different", "missing"}).at(static_cast<size_t>(flaw));
 }
 
-std::string quoted_json(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 /// A JSON array of `spell`'s texts.
 std::string array_of(const auto& items, const auto& spell) {
-  std::vector<std::string> texts(items.size());
-  std::ranges::transform(items, texts.begin(), spell);
-  return fmt::format("[{}]", fmt::join(texts, ","));
+  return '[' + comma_joined(items, spell) + ']';
 }
 
 std::string headline(const TableVerdict& table) {
@@ -65,16 +60,16 @@ std::string table_json(const std::string& sink, const TableVerdict& table) {
   const auto row_json = [](const FlawedRow& row) {
     return fmt::format(R"({{"is":"{}","key":{},"copies":{}}})", name_of(row.flaw), row.key, row.copies);
   };
-  const auto optional = [](const std::string& text) { return text.empty() ? "null" : quoted_json(text); };
+  const auto optional = [](const std::string& text) { return text.empty() ? "null" : json_string(text); };
   return fmt::format(
       R"({{"sink":{},"table":{},"sources":{},"result":"{}","rows":{},"behind":{},"missing":{},"surplus":{},)"
       R"("different":{},"repaired":{},"remaining":{},"keys":{},"lacks":{},"notes":{},"not_compared":{},)"
       R"("not_repaired":{}}})",
-      quoted_json(sink), quoted_json(table.name.dotted()),
-      array_of(table.sources, [](const TableName& name) { return quoted_json(name.dotted()); }),
+      json_string(sink), json_string(table.name.dotted()),
+      array_of(table.sources, [](const TableName& name) { return json_string(name.dotted()); }),
       name_of(table.agreement()), table.rows, table.behind, table.missing, table.surplus, table.different, table.mended,
-      table.remaining, array_of(table.listed, row_json), array_of(table.lacks, quoted_json),
-      array_of(table.notes, quoted_json), optional(table.obstacle),
+      table.remaining, array_of(table.listed, row_json), array_of(table.lacks, json_string),
+      array_of(table.notes, json_string), optional(table.obstacle),
       optional(table.remaining > 0 ? table.unmendable : ""));
 }
 
@@ -117,7 +112,7 @@ std::string verdicts_json(const std::string& job, std::span<const SinkVerdicts> 
   for (const SinkVerdicts& sink : sinks) {
     for (const TableVerdict& table : sink.tables) tables.push_back(table_json(sink.sink, table));
   }
-  return fmt::format("{{\"job\":{},\"result\":\"{}\",\"tables\":[\n{}\n]}}\n", quoted_json(job),
+  return fmt::format("{{\"job\":{},\"result\":\"{}\",\"tables\":[\n{}\n]}}\n", json_string(job),
                      name_of(worst_of(sinks)), fmt::join(tables, ",\n"));
 }
 

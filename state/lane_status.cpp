@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "model/clock.h"
+
 namespace millrace {
 namespace {
 
@@ -18,8 +20,7 @@ Clock::duration thread_time() {
 }
 
 Clock::duration age_of(int64_t source_time) {
-  const auto age = std::chrono::system_clock::now().time_since_epoch() - std::chrono::microseconds(source_time);
-  return std::max<Clock::duration>(age, 0s);
+  return std::chrono::microseconds(std::max<int64_t>(microseconds_now() - source_time, 0));
 }
 
 }  // namespace

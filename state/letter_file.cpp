@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "model/failure.h"
+#include "state/digest.h"
 #include "state/letter_format.h"
 
 namespace millrace {

@@ -1,8 +1,6 @@
 #include "state/letter_format.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 
 #include <algorithm>
 #include <array>
@@ -134,16 +132,6 @@ std::string describe_letter(std::string_view line) {
 
 std::string headline_of_letter(std::string_view line) {
   return headline(fields_before_change(line));
-}
-
-std::string digest(std::string_view bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> sum{};
-  if (EVP_Digest(bytes.data(), bytes.size(), sum.data(), nullptr, EVP_sha256(), nullptr) != 1) {
-    throw Failure(Fault::environment, "OpenSSL offers no SHA-256", "check its configuration");
-  }
-  std::string hex;
-  for (const unsigned char byte : sum) hex += fmt::format("{:02x}", byte);
-  return hex;
 }
 
 }  // namespace millrace

@@ -26,7 +26,4 @@ std::string describe_letter(std::string_view line);
 /// The first of those lines, without its end: what it is, and where it was.
 std::string headline_of_letter(std::string_view line);
 
-/// SHA-256, in hex.
-std::string digest(std::string_view bytes);
-
 }  // namespace millrace

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "model/text.h"
-#include "state/letter_format.h"
+#include "state/digest.h"
 #include "state/queue_decoder.h"
 
 namespace millrace {

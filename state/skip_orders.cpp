@@ -1,13 +1,12 @@
 #include "state/skip_orders.h"
 
-#include <fcntl.h>
-
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "model/failure.h"
 #include "model/file.h"
 #include "model/text.h"
+#include "state/durable_file.h"
 #include "state/letter_file.h"
 #include "state/letter_format.h"
 #include "state/mark_format.h"
@@ -31,9 +30,7 @@ uint64_t count_in(const Entries& entries, const std::string& key) {
 std::vector<Stop> load(const std::filesystem::path& path) {
   std::vector<Stop> stops;
   if (!std::filesystem::exists(path)) return stops;
-  File file(path, O_RDONLY);
-  std::string text(file.size(), '\0');
-  file.read(text.data(), text.size());
+  const std::string text = read_text_file(path, SIZE_MAX);
   try {
     const auto stored = nlohmann::ordered_json::parse(text);
     require_letter_format(stored.at("format"));
@@ -55,11 +52,7 @@ void store(const std::filesystem::path& path, const std::vector<Stop>& stops) {
                                {"letter", stop.letter}});
   }
   create_folder(path.parent_path());
-  File draft(path.string() + ".new", O_WRONLY | O_CREAT | O_TRUNC);
-  draft.write(stored.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-  draft.sync();
-  std::filesystem::rename(draft.path(), path);
-  sync_folder(path.parent_path());
+  replace_file(path, stored.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
 bool lies_ahead(const Stop& stop, const Mark& mark) {

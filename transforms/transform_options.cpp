@@ -8,6 +8,7 @@
 
 #include "codecs/ddl/names.h"
 #include "codecs/messages/shapes.h"
+#include "config/declaring.h"
 #include "config/wiring.h"
 #include "model/failure.h"
 #include "model/text.h"
@@ -150,7 +151,7 @@ void add_step(TransformRules& all, Rules rules, const StepContext& context,
 }
 
 bool sets(const PluginBlock& block, std::string_view name) {
-  return std::ranges::count(block.declaration->options, name, &Option::name) > 0 && block.settings.has(name);
+  return declares(*block.declaration, name) && block.settings.has(name);
 }
 
 bool has_option(const PluginBlock& block, std::string_view name, std::string_view value) {

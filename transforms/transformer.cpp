@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "state/letter_format.h"
+#include "state/digest.h"
 #include "state/sifting_mapper.h"
 #include "transforms/statements/leak_guard.h"
 #include "transforms/statements/restater.h"

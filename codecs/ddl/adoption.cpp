@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codecs/ddl/lost_knowledge.h"
 #include "codecs/ddl/shadow_tables.h"
 
 namespace millrace {
@@ -101,8 +102,7 @@ void Adoption::settle(const TableName& name, Earlier state) {
     if (offer.mapped() || state == Earlier::absent) {
       catalog_->put(name, offer.mapped());
     } else {
-      // Today's cascades are the best guess at those of the past, and err towards stopping.
-      catalog_->put(name, TableDefinition{.foreign_keys = today->foreign_keys, .shadow_of = today->shadow_of});
+      catalog_->put(name, distrusted(*today));
     }
   } else if (state == Earlier::unknown && is_unseen(name)) {
     const auto exists = [&](const TableName& other) { return catalog_->find(other) != nullptr; };

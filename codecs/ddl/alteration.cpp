@@ -14,12 +14,6 @@
 namespace millrace {
 namespace {
 
-template <typename Key>
-const Key* named(const std::vector<Key>& keys, std::string_view name) {
-  const auto found = std::ranges::find_if(keys, [&](const Key& key) { return same_name(key.name, name); });
-  return found == keys.end() ? nullptr : &*found;
-}
-
 bool same_content(const Index& left, const Index& right) {
   return left.kind == right.kind && left.parts == right.parts && left.options == right.options;
 }

@@ -72,7 +72,7 @@ class ColumnParser {
       make_serial();
     }
     parse_type(tokens_, spec_);
-    while (!tokens_.at_item_end() && !tokens_.at("partition by") && !tokens_.at("remove partitioning")) {
+    while (!tokens_.at_element_end()) {
       if (!type_attribute() && !value_attribute() && !key_attribute() && !place() && !idle_attribute()) {
         tokens_.fail("an attribute of column " + column_.name);
       }

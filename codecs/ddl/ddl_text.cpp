@@ -84,9 +84,7 @@ bool leaves_tables_alone(const SchemaChange& record, const Statement& parsed, co
 }
 
 ReadDdl follow(const SchemaChange& record, const DefinitionPtr& present, const Dialect& dialect, bool vouched) {
-  LoggedStatement statement{
-      .sql = record.sql, .database = record.session.database, .sql_mode = record.session.sql_mode};
-  if (statement.database.empty()) statement.database = record.table->name.database;
+  const LoggedStatement statement = logged_statement_of(record);
   Tokens tokens(statement, dialect);
   const Token first = tokens.peek();
   const Statement parsed = parse_sql(tokens);
@@ -120,6 +118,13 @@ ReadDdl follow(const SchemaChange& record, const DefinitionPtr& present, const D
 }
 
 }  // namespace
+
+LoggedStatement logged_statement_of(const SchemaChange& change) {
+  const std::string& database = change.session.database;
+  return {.sql = change.sql,
+          .database = database.empty() ? change.table->name.database : database,
+          .sql_mode = change.session.sql_mode};
+}
 
 std::string_view what_reaches_out(const LoggedStatement& statement, const Dialect& dialect) {
   Tokens tokens(statement, dialect);

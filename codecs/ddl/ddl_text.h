@@ -10,6 +10,9 @@
 
 namespace millrace {
 
+/// Its text, in its session and its default database.
+LoggedStatement logged_statement_of(const SchemaChange& change);
+
 struct ReadDdl {
   /// Its `rows_changed` is empty, since no copy will follow.
   SchemaChange change;

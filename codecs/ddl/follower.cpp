@@ -6,6 +6,7 @@
 
 #include "codecs/ddl/column_resolver.h"
 #include "codecs/ddl/key_editor.h"
+#include "codecs/ddl/lost_knowledge.h"
 #include "codecs/ddl/parser.h"
 #include "codecs/ddl/renamer.h"
 #include "codecs/ddl/shadow_tables.h"
@@ -192,7 +193,7 @@ class Follower {
       return why;
     } catch (const DdlError& error) {
       refuse_if_captured(alter.name, error.what());
-      catalog_.put(alter.name, TableDefinition{.foreign_keys = old->foreign_keys, .shadow_of = old->shadow_of});
+      catalog_.put(alter.name, distrusted(*old));
       return "";
     }
   }
@@ -290,47 +291,7 @@ Statement parse_or_refuse(const LoggedStatement& statement, const Dialect& diale
   }
 }
 
-std::vector<TableName> tables_in(const Catalog& catalog) {
-  std::vector<TableName> names;
-  for (const auto& [name, table] : catalog.tables()) names.push_back(name);
-  return names;
-}
-
-/// Both the old and the new names.
-std::vector<TableName> tables_redefined_by(const LoggedStatement& statement, const Dialect& dialect,
-                                           const Catalog& catalog) {
-  try {
-    const Statement parsed = parse_sql(statement, dialect);
-    std::vector<TableName> names = tables_defined_by(parsed);
-    if (const auto* alter = std::get_if<AlterTable>(&parsed)) names.push_back(alter->name);
-    if (const auto* rename = std::get_if<RenameTables>(&parsed)) {
-      for (const auto& step : rename->steps) names.push_back(step.from);
-    }
-    return names;
-  } catch (const DdlError&) {
-    return tables_in(catalog);
-  }
-}
-
 }  // namespace
-
-std::vector<TableName> pass_over_statement(const LoggedStatement& statement, const Dialect& dialect, Catalog& catalog) {
-  std::vector<TableName> names = tables_redefined_by(statement, dialect, catalog);
-  for (const TableName& name : names) {
-    const DefinitionPtr old = catalog.find(name);
-    catalog.put(name, old ? TableDefinition{.foreign_keys = old->foreign_keys, .shadow_of = old->shadow_of}
-                          : TableDefinition{});
-  }
-  return names;
-}
-
-void forget_emptiness(Catalog& catalog) {
-  std::vector<TableName> empty;
-  for (const auto& [name, table] : catalog.tables()) {
-    if (table->known_empty) empty.push_back(name);
-  }
-  for (const TableName& name : empty) catalog.update(name, [](TableDefinition& table) { table.known_empty = false; });
-}
 
 std::vector<SchemaChange> follow_statement(const LoggedStatement& statement, const Dialect& dialect, Catalog& catalog) {
   Follower follower(statement, dialect, catalog);

@@ -29,10 +29,4 @@ class Unfollowable final : public Failure {
 /// Throws Unfollowable, perhaps halfway.
 std::vector<SchemaChange> follow_statement(const LoggedStatement& statement, const Dialect& dialect, Catalog& catalog);
 
-/// Ends the trust in each definition that an unfollowable statement may have changed, and returns those tables.
-std::vector<TableName> pass_over_statement(const LoggedStatement& statement, const Dialect& dialect, Catalog& catalog);
-
-/// For when rows may have been written to any table without being logged.
-void forget_emptiness(Catalog& catalog);
-
 }  // namespace millrace

@@ -12,16 +12,11 @@ namespace {
 
 constexpr std::string_view generated_infix = "_ibfk_";
 
-template <typename Key>
-bool has_named(const std::vector<Key>& keys, std::string_view name) {
-  return std::ranges::any_of(keys, [&](const Key& key) { return same_name(key.name, name); });
-}
-
 void drop_keys(TableDefinition& table, const TableEdit& edit) {
   std::erase_if(table.indexes, [&](const Index& index) {
     return contains_name(edit.dropped_indexes, index.name) ||
            (index.kind <= IndexKind::unique && contains_name(edit.dropped_constraints, index.name) &&
-            !has_named(table.foreign_keys, index.name));
+            !named(table.foreign_keys, index.name));
   });
   std::erase_if(table.foreign_keys, [&](const ForeignKey& key) {
     return contains_name(edit.dropped_foreign_keys, key.name) || contains_name(edit.dropped_constraints, key.name);
@@ -84,7 +79,7 @@ void name_indexes(std::vector<Index>& indexes) {
     const std::string& column = index.parts.front().column;
     const std::string stem = column.empty() ? "functional_index" : column;
     std::string name = stem;
-    for (int number = 2; has_named(indexes, name) || same_name(name, "PRIMARY"); ++number) {
+    for (int number = 2; named(indexes, name) || same_name(name, "PRIMARY"); ++number) {
       name = stem + '_' + std::to_string(number);
     }
     index.name = name;
@@ -108,7 +103,7 @@ void sort_indexes(TableDefinition& table) {
 
 void add_indexes(TableDefinition& table, const TableEdit& edit) {
   for (const Index& index : edit.indexes) {
-    if (!index.name.empty() && !index.implicit && has_named(table.indexes, index.name)) {
+    if (!index.name.empty() && !index.implicit && named(table.indexes, index.name)) {
       if (contains_name(edit.optional_keys, index.name) || index.kind == IndexKind::primary) continue;
       std::erase_if(table.indexes, [&](const Index& old) { return same_name(old.name, index.name); });
     }
@@ -153,7 +148,7 @@ void edit_keys(TableDefinition& table, const TableName& name, const TableEdit& e
     for (std::string& column : key.columns) {
       if (const Column* found = table.column(column)) column = found->name;
     }
-    if (!has_named(table.foreign_keys, key.name)) table.foreign_keys.push_back(std::move(key));
+    if (!named(table.foreign_keys, key.name)) table.foreign_keys.push_back(std::move(key));
   }
   std::ranges::sort(table.foreign_keys, {}, &ForeignKey::name);
 }
@@ -168,7 +163,7 @@ void edit_checks(TableDefinition& table, const std::string& stem, const TableEdi
   unsigned number = last_generated_number(table.checks, stem);
   for (Check check : edit.checks) {
     if (check.name.empty()) check.name = stem + std::to_string(++number);
-    if (!has_named(table.checks, check.name)) table.checks.push_back(std::move(check));
+    if (!named(table.checks, check.name)) table.checks.push_back(std::move(check));
   }
   for (const auto& [name, enforced] : edit.enforced_checks) {
     for (Check& check : table.checks) {

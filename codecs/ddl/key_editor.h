@@ -1,10 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
+#include <string_view>
+#include <vector>
 
+#include "codecs/ddl/names.h"
 #include "codecs/ddl/statement.h"
 
 namespace millrace {
+
+/// The index, foreign key or check of that name; else null.
+template <typename Key>
+const Key* named(const std::vector<Key>& keys, std::string_view name) {
+  const auto found = std::ranges::find_if(keys, [&](const Key& key) { return same_name(key.name, name); });
+  return found == keys.end() ? nullptr : &*found;
+}
 
 /// Does to the indexes and foreign keys of `table` what `edit` says. Its columns must have been edited already, which
 /// renamed those in `renamed`.

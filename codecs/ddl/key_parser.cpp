@@ -81,7 +81,7 @@ void parse_index_type(Tokens& tokens, Index& index) {
 }
 
 void parse_index_options(Tokens& tokens, Index& index) {
-  while (!tokens.at_item_end() && !tokens.at("partition by") && !tokens.at("remove partitioning")) {
+  while (!tokens.at_element_end()) {
     if (tokens.at_any("using type")) {
       parse_index_type(tokens, index);
     } else if (tokens.at_any("comment key_block_size") || tokens.at("with parser")) {
@@ -142,7 +142,7 @@ bool parse_key(Tokens& tokens, const TableName& table, TableEdit& edit) {
   } else if (!tokens.at("period for")) {
     return false;
   }
-  while (!tokens.at_item_end() && !tokens.at("partition by") && !tokens.at("remove partitioning")) tokens.take_group();
+  while (!tokens.at_element_end()) tokens.take_group();
   return true;
 }
 

@@ -8,11 +8,6 @@
 namespace millrace {
 namespace {
 
-void skip_lock_wait(Tokens& tokens) {
-  if (tokens.accept("wait")) tokens.take();
-  tokens.accept("nowait");
-}
-
 CharsetChoice parse_database_options(Tokens& tokens) {
   CharsetChoice choice;
   while (!tokens.at_end()) {
@@ -114,7 +109,7 @@ RenameTables parse_rename(Tokens& tokens) {
   tokens.accept("if exists");
   while (rename.steps.empty() || tokens.accept(",")) {
     TableName from = tokens.table_name();
-    skip_lock_wait(tokens);
+    tokens.skip_lock_wait();
     tokens.expect("to");
     rename.steps.push_back({std::move(from), tokens.table_name()});
   }

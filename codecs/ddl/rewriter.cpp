@@ -4,6 +4,7 @@
 #include <array>
 
 #include "codecs/ddl/alteration.h"
+#include "codecs/ddl/ddl_text.h"
 #include "codecs/ddl/key_editor.h"
 #include "codecs/ddl/parser.h"
 #include "codecs/ddl/printer.h"
@@ -15,8 +16,7 @@ namespace {
 using enum ColumnType;
 
 std::string renamed_text(const SchemaChange& change, const TableNaming& naming) {
-  const std::string& database = change.session.database.empty() ? change.table->name.database : change.session.database;
-  const LoggedStatement statement{.sql = change.sql, .database = database, .sql_mode = change.session.sql_mode};
+  const LoggedStatement statement = logged_statement_of(change);
   const Dialect any;
   Tokens tokens(statement, any);
   try {

@@ -66,8 +66,7 @@ class AlterParser {
 
   /// Goes on after a clause that it cannot read, since a later one may name another table.
   void parse() {
-    if (tokens_.accept("wait")) tokens_.take();
-    tokens_.accept("nowait");
+    tokens_.skip_lock_wait();
     while (!tokens_.at_end()) {
       try {
         clause();

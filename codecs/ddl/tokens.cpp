@@ -122,6 +122,10 @@ bool Tokens::at_item_end() {
   return at_end() || at_any(", )");
 }
 
+bool Tokens::at_element_end() {
+  return at_item_end() || at("partition by") || at("remove partitioning");
+}
+
 std::string Tokens::name() {
   if (!at_name()) fail("a name");
   return to_utf8(take().text);
@@ -170,6 +174,11 @@ std::vector<Token> Tokens::take_group() {
 
 void Tokens::skip_item() {
   while (!at_item_end()) take_group();
+}
+
+void Tokens::skip_lock_wait() {
+  if (accept("wait")) take();
+  accept("nowait");
 }
 
 std::vector<Token> Tokens::taken_by(const std::function<void()>& read) {

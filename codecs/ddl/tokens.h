@@ -47,6 +47,8 @@ class Tokens {
   [[nodiscard]] bool at_end();
   /// At a comma, a closing bracket or the end.
   [[nodiscard]] bool at_item_end();
+  /// The same, or at a clause about partitioning, which needs no comma before it.
+  [[nodiscard]] bool at_element_end();
 
   /// In UTF-8.
   std::string name();
@@ -61,6 +63,8 @@ class Tokens {
   /// Takes one token, or all up to the matching bracket.
   std::vector<Token> take_group();
   void skip_item();
+  /// MariaDB's WAIT n or NOWAIT.
+  void skip_lock_wait();
   /// Open brackets among the tokens taken.
   [[nodiscard]] int depth() const { return depth_; }
 

@@ -16,14 +16,10 @@
 #include "codecs/text/number_text.h"
 #include "codecs/text/time_text.h"
 #include "model/failure.h"
+#include "model/padded_copy.h"
 
 namespace millrace {
 namespace {
-
-std::string_view kept(std::string_view text, Arena& arena) {
-  char* const room = arena.allocate<char>(text.size() + 1);
-  return {room, write_text(room, text)};
-}
 
 std::string labels_of(uint64_t bits, const Column& column) {
   std::string list;
@@ -39,8 +35,8 @@ std::string_view printed(const Cell& cell, const Column& column, Arena& arena) {
     case CellKind::unsigned_integer: return {room, write_integer(room, cell.natural)};
     case CellKind::float32: require_finite(cell.float32); return {room, write_shortest(room, cell.float32)};
     case CellKind::float64: require_finite(cell.float64); return {room, write_shortest(room, cell.float64)};
-    case CellKind::enumeration: return kept(cell.natural == 0 ? "" : column.labels.at(cell.natural - 1), arena);
-    case CellKind::set: return kept(labels_of(cell.natural, column), arena);
+    case CellKind::enumeration: return copy_into(arena, cell.natural == 0 ? "" : column.labels.at(cell.natural - 1));
+    case CellKind::set: return copy_into(arena, labels_of(cell.natural, column));
     case CellKind::date: return {room, write_date(room, cell.civil)};
     case CellKind::time: return {room, write_duration(room, cell.integer, column.scale)};
     case CellKind::datetime:
@@ -49,7 +45,7 @@ std::string_view printed(const Cell& cell, const Column& column, Arena& arena) {
   }
   Buffer document;
   append_binary_json(cell.bytes(), document);
-  return kept(document.view(), arena);
+  return copy_into(arena, document.view());
 }
 
 /// A FLOAT is spelled with its own few digits, with some more as Java prints it, or as the double that it widens to.

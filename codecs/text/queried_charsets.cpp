@@ -3,22 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "codecs/ddl/names.h"
 #include "codecs/text/sql_text.h"
 #include "codecs/text/table_charset.h"
 #include "codecs/text/unicode.h"
 #include "model/failure.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
 
 /// Names are not case-sensitive, and older servers say "utf8" for "utf8mb3".
 std::string canonical(std::string_view name) {
-  std::string lower;
-  for (const char letter : name) lower += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (lower == "utf8" || lower.starts_with("utf8_")) lower.insert(4, "mb3");
-  return lower;
+  return without_utf8_alias(lower_case(name));
 }
 
 /// A derived table whose column `n` counts from `first` to `last`. MySQL 5.7 has no shorter way.

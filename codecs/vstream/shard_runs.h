@@ -3,7 +3,6 @@
 #include <string>
 #include <utility>
 
-#include "codecs/ddl/schema_change.h"
 #include "model/batch.h"
 
 namespace millrace::vitess {
@@ -17,24 +16,6 @@ class ShardRuns : public RunDecoder {
 
  private:
   std::string shard_;
-};
-
-/// The one change of a `ddl` or `truncate` run, whose bytes are the statement.
-class ShardStatement final : public ShardRuns {
- public:
-  ShardStatement(std::string shard, SchemaChange change) : ShardRuns(std::move(shard)), change_(std::move(change)) {}
-
-  void decode(const Run& run, std::string_view bytes, ChangeList& out) const override {
-    out.changes.push_back({.table = change_.table.get(),
-                           .sql = bytes,
-                           .commit_time = run.commit_time,
-                           .ordinal = run.first_ordinal,
-                           .operation = run.operation,
-                           .statement = &change_});
-  }
-
- private:
-  SchemaChange change_;
 };
 
 }  // namespace millrace::vitess

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "codecs/ddl/names.h"
 #include "codecs/text/json_text.h"
 #include "config/hocon/deferred.h"
 #include "config/hocon/variables.h"
@@ -84,8 +85,7 @@ std::string value_text(std::string_view text, const ColumnNames& is_column = {})
 }
 
 std::string key_text(const std::string& key) {
-  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
-  return is_plain_word(key) && std::ranges::all_of(key, is_ascii) ? key : json_string(key);
+  return is_plain_word(key) && is_ascii(key) ? key : json_string(key);
 }
 
 bool needs_no_quotes(const DocumentOption& set) {

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "config/binder.h"
+#include "config/declaring.h"
 #include "config/hocon/deferred.h"
 #include "config/hocon/parser.h"
 #include "config/job_text.h"
@@ -77,8 +78,7 @@ DocumentBlock block_of(const BlockDeclaration* declaration, const BoundBlock& bo
   for (const Option* option : *bound.options) {
     const auto found = bound.values.find(option);
     if (found == bound.values.end()) continue;
-    if (option->support == Support::foreign || option->type == OptionType::map ||
-        option->type == OptionType::conditions) {
+    if (option->support == Support::foreign || is_map(*option)) {
       add_entries(*option, found->second, block);
     } else {
       block.options.push_back(option_of(*option, found->second));

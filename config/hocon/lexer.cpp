@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <locale>
 #include <span>
 #include <utility>
+#include <vector>
 
+#include "codecs/text/unicode.h"
 #include "model/text.h"
 
 namespace millrace {
@@ -30,17 +31,9 @@ constexpr std::array<std::pair<std::string_view, HoconSymbol>, 8> punctuation = 
 }};
 constexpr std::string_view straight_quotes_remedy = "use straight double quotes (\")";
 
-const auto& utf8_facet() {
-  return std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
-}
-
 std::string in_utf8(char32_t code_point) {
-  std::array<char8_t, 4> bytes{};
-  std::mbstate_t state{};
-  const char32_t* read = nullptr;
-  char8_t* written = nullptr;
-  utf8_facet().out(state, &code_point, &code_point + 1, read, bytes.data(), bytes.data() + bytes.size(), written);
-  return {bytes.data(), written};
+  std::array<char, 4> bytes{};
+  return {bytes.data(), write_utf8(bytes.data(), code_point)};
 }
 
 std::string with_plain_line_ends(std::string_view text) {
@@ -93,13 +86,10 @@ void HoconLexer::require_utf8() const {
     origin_->reject(1 + line_ends_in(rest_.substr(0, zero)), "the file has zero bytes, as UTF-16 and binary files do",
                     "save it as UTF-8 text");
   }
-  const std::u8string bytes(text_.begin(), text_.end());
-  std::mbstate_t state{};
-  const auto valid =
-      static_cast<size_t>(utf8_facet().length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size()));
-  if (valid < bytes.size()) {
-    origin_->reject(1 + line_ends_in(rest_.substr(0, valid)), "this line is not valid UTF-8", "save the file as UTF-8");
-  }
+  if (is_valid_utf8(rest_)) return;
+  const std::vector<std::string_view> lines = split(rest_, '\n');
+  const auto valid = static_cast<LineNumber>(std::ranges::find_if_not(lines, is_valid_utf8) - lines.begin());
+  origin_->reject(1 + valid, "this line is not valid UTF-8", "save the file as UTF-8");
 }
 
 HoconToken HoconLexer::next() {

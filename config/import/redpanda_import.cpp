@@ -1,3 +1,4 @@
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
 #include <yaml-cpp/yaml.h>
@@ -253,10 +254,7 @@ class RedpandaImport {
 
   void add_kafka(const std::string& kind, const YAML::Node& fields) {
     Block& sink = add_sink("Kafka");
-    std::string servers;
-    for (const std::string& one : scalars(at(fields, kind == "kafka" ? "addresses" : "seed_brokers"))) {
-      servers += (servers.empty() ? "" : ",") + one;
-    }
+    const std::string servers = absl::StrJoin(scalars(at(fields, kind == "kafka" ? "addresses" : "seed_brokers")), ",");
     sink.set("bootstrap.servers",
              servers.empty() ? draft_.variable("KAFKA_BOOTSTRAP_SERVERS", "the brokers") : with_variables(servers));
     sink.set("tombstones", "false");

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/clock.h"
+
 namespace millrace {
 namespace {
 
@@ -12,10 +14,6 @@ using namespace std::chrono_literals;
 
 std::string gtid_text(const TransactionHeader& header) {
   return header.gtid ? header.gtid->text() : std::string();
-}
-
-bool has_passed(int64_t milliseconds) {
-  return std::chrono::system_clock::now().time_since_epoch() > std::chrono::milliseconds(milliseconds);
 }
 
 }  // namespace
@@ -62,13 +60,12 @@ bool BinlogReader::fill_from_copy(Batch& batch) {
   const CopyStep step = copier_.step(batch, stream_.cursor().position());
   add_changes(batch.progress.entries, history_->take_changes());
   if (step != CopyStep::filled) return false;
-  const auto now =
-      std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch());
+  const int64_t now = microseconds_now();
   const BinlogOffset& place = stream_.cursor().position().place;
   notes_.add(batch, place.file, {}, next_ordinal_, 0);
   for (Run& run : batch.runs) {
     run.event_offset = place.offset;
-    run.commit_time = now.count();
+    run.commit_time = now;
     run.first_ordinal = std::exchange(next_ordinal_, next_ordinal_ + run.count);
   }
   inside_copy_ = !batch.progress.between_transactions;
@@ -113,7 +110,7 @@ bool BinlogReader::advance(Batch& batch) {
   if (step == TransactionStream::Step::idle) {
     source_time_ = 0;
     // The heartbeat may have been waiting for long.
-    ended_ = end_.time && !copier_.active() && has_passed(*end_.time + 1000) &&
+    ended_ = end_.time && !copier_.active() && milliseconds_now() > *end_.time + 1000 &&
              stream_.cursor().place() >= server_->log_end();
     return true;
   }

@@ -5,6 +5,7 @@
 
 #include "codecs/ddl/names.h"
 #include "codecs/result/result_plan.h"
+#include "config/declaring.h"
 #include "connectors/browsers.h"
 #include "connectors/deadline.h"
 #include "connectors/job.h"
@@ -83,12 +84,9 @@ class MysqlBrowser final : public Browser {
 }  // namespace
 
 std::unique_ptr<Browser> mysql_browser(const BlockDeclaration& declaration, const Settings& settings) {
-  const auto declares = [&](std::string_view name) {
-    return std::ranges::count(declaration.options, name, &Option::name) > 0;
-  };
-  if (declares("dsn")) return std::make_unique<MysqlBrowser>(read_dsn_options(settings));
-  return std::make_unique<MysqlBrowser>(declares("properties") ? read_target_endpoint(settings)
-                                                               : read_endpoint_options(settings));
+  if (declares(declaration, "dsn")) return std::make_unique<MysqlBrowser>(read_dsn_options(settings));
+  return std::make_unique<MysqlBrowser>(declares(declaration, "properties") ? read_target_endpoint(settings)
+                                                                            : read_endpoint_options(settings));
 }
 
 SourceSample sample_mysql(const Job& job, const SampleRequest& request) {

@@ -6,10 +6,10 @@
 #include <atomic>
 #include <future>
 #include <nlohmann/json.hpp>
-#include <random>
 #include <utility>
 
 #include "model/failure.h"
+#include "model/random_id.h"
 #include "state/mark_format.h"
 
 namespace millrace {
@@ -34,8 +34,7 @@ std::vector<Mark> read_all(const std::vector<std::string>& parts, const std::fun
 }  // namespace
 
 Division Division::into(std::vector<std::string> parts) {
-  std::random_device random;
-  return {.id = fmt::format("{:08x}{:08x}", random(), random()), .parts = std::move(parts)};
+  return {.id = random_id(8), .parts = std::move(parts)};
 }
 
 std::optional<Division> Division::of(const Mark& whole) try {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 
 #include "connectors/vitess/schema/keyspace_schema.h"
+#include "model/clock.h"
 #include "model/text.h"
 
 namespace millrace::vitess {
@@ -76,7 +76,7 @@ Headroom binlog_headroom(Keyspace& keyspace, std::string_view position) {
   constexpr double endless = std::numeric_limits<double>::infinity();
   const Bookmark bookmark =
       position.empty() ? Bookmark{.vgtid = keyspace.newest_position()} : Bookmark::decode(position);
-  const auto now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+  const int64_t now = milliseconds_now() / 1000;
   Headroom least{endless, endless, "the shards drop no binlog by its age",
                  "raise binlog_expire_logs_seconds on the shards, or let the job catch up"};
   for (const auto& [shard, newest] : keyspace.newest_after(bookmark.vgtid)) {

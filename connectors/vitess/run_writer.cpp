@@ -1,13 +1,16 @@
 #include "connectors/vitess/run_writer.h"
 
 #include <algorithm>
-#include <chrono>
 #include <span>
 #include <utility>
 
+#include "codecs/ddl/statement_run.h"
+#include "model/clock.h"
 #include "model/text.h"
 
 namespace millrace::vitess {
+
+using ShardStatement = StatementRun<ShardRuns>;
 
 void RunWriter::add_place(Batch& batch, const Unit& unit, uint64_t changes_before) {
   const std::string_view gtid = unit.transaction;
@@ -60,17 +63,17 @@ void RunWriter::add_statement(Batch& batch, const Unit& unit, SchemaChange chang
                 .commit_time = unit.time * microseconds,
                 .first_ordinal = next_ordinal_++};
   batch.raw.append(change.sql);
-  batch.weight += 512 + (3 * change.sql.size());
-  const auto decoder = std::make_shared<const ShardStatement>(unit.shard, std::move(change));
+  batch.weight += ShardStatement::weight_of(change.sql);
+  const auto decoder = std::make_shared<const ShardStatement>(std::move(change), unit.shard);
   batch.runs.emplace_back(run).decoder = decoder.get();
   batch.decoders.push_back(decoder);
 }
 
 void RunWriter::number_copied(Batch& batch, size_t first_run) {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const int64_t now = microseconds_now();
   for (Run& run : std::span(batch.runs).subspan(first_run)) {
     add_place(batch, {}, 0);
-    run.commit_time = std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+    run.commit_time = now;
     run.first_ordinal = std::exchange(next_ordinal_, next_ordinal_ + run.count);
   }
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "codecs/text/sql_text.h"
+#include "model/clock.h"
 #include "model/log.h"
 
 namespace millrace::vitess {
@@ -95,8 +96,7 @@ bool VitessReader::choose_phase(Batch& batch) {
   while (const std::optional<std::string> name = copier_.take_truncation()) {
     const TablePtr table = schema_.table(*name);
     if (!table) continue;
-    const auto now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
-    writer_.add_statement(batch, {.time = now},
+    writer_.add_statement(batch, {.time = milliseconds_now() / 1000},
                           {Operation::truncate, table, "TRUNCATE TABLE " + quoted(table->name), "", TableEffect::none});
     return true;
   }

@@ -8,6 +8,7 @@
 #include "model/failure.h"
 #include "model/log.h"
 #include "node/alerts/transport.h"
+#include "node/errand.h"
 
 namespace millrace {
 
@@ -24,7 +25,7 @@ void Courier::offer(std::vector<Notice> owed, int64_t now, const std::stop_token
 
 std::optional<bool> Courier::outcome(int64_t now) {
   constexpr int most_doublings = 8;
-  if (!busy() || sending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return std::nullopt;
+  if (!busy() || !is_done(sending_)) return std::nullopt;
   try {
     sending_.get();
     owed_ = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "model/remedy_text.h"
 #include "node/watch/lane_report.h"
 
 namespace millrace {
@@ -19,9 +20,8 @@ std::string text_of(const Json& object, const char* name) {
 Sign failure_sign(const Json& job, const std::string& missing) {
   if (job.at("state") == "failed") {
     const Json& failure = job.at("failure");
-    const std::string remedy = text_of(failure, "remedy");
     return {job.at("retry_at").is_null() ? bad : ailing,
-            text_of(failure, "cause") + (remedy.empty() ? "" : "; remedy: " + remedy)};
+            with_remedy(text_of(failure, "cause"), text_of(failure, "remedy"))};
   }
   if (!missing.empty()) return {ailing, "no node runs it: " + missing};
   const Json& lanes = job.at("lanes");

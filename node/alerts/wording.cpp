@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <absl/strings/str_replace.h>
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -22,18 +23,8 @@ std::string line_of(const Notice& notice, size_t most_bytes) {
 }
 
 /// A chat would make links and mentions of a table's name or a value.
-std::string without_markup(std::string_view text) {
-  std::string plain;
-  for (const char letter : text) {
-    switch (letter) {
-      case '&': plain += "&amp;"; break;
-      case '<': plain += "&lt;"; break;
-      case '>': plain += "&gt;"; break;
-      case '@': plain += "@\u200b"; break;
-      default: plain += letter;
-    }
-  }
-  return plain;
+std::string without_markup(const std::string& text) {
+  return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"@", "@\u200b"}});
 }
 
 }  // namespace

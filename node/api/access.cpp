@@ -1,6 +1,5 @@
 #include "node/api/access.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
@@ -12,9 +11,10 @@
 #include <utility>
 
 #include "model/file.h"
+#include "model/random_id.h"
 #include "model/text.h"
-#include "node/random_id.h"
 #include "node/version.h"
+#include "state/durable_file.h"
 
 namespace millrace {
 namespace {
@@ -49,13 +49,7 @@ std::string read_token(const fs::path& file) {
 }
 
 void make_token_file(const fs::path& file) {
-  if (fs::exists(file)) return;
-  File draft(file.string() + ".new", O_WRONLY | O_CREAT | O_TRUNC);
-  fs::permissions(draft.path(), fs::perms::owner_read | fs::perms::owner_write);
-  draft.write(random_id(32) + '\n');
-  draft.sync();
-  fs::rename(draft.path(), file);
-  sync_folder(file.parent_path());
+  if (!fs::exists(file)) replace_file(file, random_id(32) + '\n', fs::perms::owner_read | fs::perms::owner_write);
 }
 
 // A browser gives a host's cookies to all of its ports, so each service needs a name of its own.

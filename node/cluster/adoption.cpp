@@ -3,7 +3,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <absl/strings/str_join.h>
 #include <nlohmann/json.hpp>
+
+#include <vector>
 
 #include "model/failure.h"
 #include "model/file.h"
@@ -86,20 +89,21 @@ class Adoption {
 
 void check_lone_records(const fs::path& state_dir, const Records& cluster) {
   if (!fs::exists(state_dir / lone_folder)) return;
-  std::string secrets;
-  std::string clashes;
-  const auto add = [](std::string& list, const std::string& key) { list += (list.empty() ? "" : ", ") + key; };
+  std::vector<std::string> secrets;
+  std::vector<std::string> clashes;
   for (const StoredRecord& record : RocksRecords(state_dir / lone_folder).list("")) {
     if (record.key.starts_with(belongings)) continue;
-    if (!decode_record(record).value("sealed", "").empty()) add(secrets, record.key);
-    if (const auto other = cluster.get(record.key); other && other->value != record.value) add(clashes, record.key);
+    if (!decode_record(record).value("sealed", "").empty()) secrets.push_back(record.key);
+    if (const auto other = cluster.get(record.key); other && other->value != record.value)
+      clashes.push_back(record.key);
   }
   if (!secrets.empty()) {
-    throw Failure(Fault::usage, "this node has literal secrets, which a cluster does not store, in " + secrets,
+    throw Failure(Fault::usage,
+                  "this node has literal secrets, which a cluster does not store, in " + absl::StrJoin(secrets, ", "),
                   "start it without etcd.endpoints, put ${NAME} or a password_file in their place, and try again");
   }
   if (!clashes.empty()) {
-    throw Failure(Fault::usage, "both this node and the cluster have " + clashes,
+    throw Failure(Fault::usage, "both this node and the cluster have " + absl::StrJoin(clashes, ", "),
                   "delete one of each pair: the cluster's, or this node's after starting it without etcd.endpoints");
   }
 }

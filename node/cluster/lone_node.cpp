@@ -6,6 +6,7 @@
 
 #include "node/jobs/hosted_unit.h"
 #include "node/jobs/job_book.h"
+#include "node/jobs/stored_job.h"
 #include "node/store/rocks_records.h"
 #include "node/version.h"
 
@@ -39,9 +40,9 @@ class LoneNode final : public Cluster {
 
   void job_changed(const std::string& name) override {
     const std::scoped_lock lock(mutex_);
-    if (const std::optional<StoredRecord> stored = records_.get(std::string(JobRecord::prefix) + name)) {
-      const JobRecord& job = jobs_[name] = JobRecord::decode(*stored);
-      if (!left_) host_->place(job);
+    if (const std::optional<JobRecord> job = read_job_record(records_, name)) {
+      jobs_[name] = *job;
+      if (!left_) host_->place(*job);
     } else {
       jobs_.erase(name);
       host_->release({name, {}}, true);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <openssl/evp.h>
-#include <sched.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -11,13 +10,14 @@
 #include <span>
 #include <utility>
 
+#include "model/clock.h"
+#include "model/cores.h"
 #include "model/log.h"
+#include "model/random_id.h"
 #include "model/text.h"
-#include "node/cluster/alarm_clock.h"
 #include "node/cluster/mirror.h"
 #include "node/cluster/trouble_note.h"
 #include "node/node_file.h"
-#include "node/random_id.h"
 #include "node/version.h"
 
 namespace millrace {
@@ -68,14 +68,12 @@ std::optional<Failure> objection_of(const Member& other, const Member& self, boo
 }  // namespace
 
 Member describe_self(const NodeFile& node, const std::string& cluster_id) {
-  cpu_set_t cores{};
-  ::sched_getaffinity(0, sizeof cores, &cores);
   return {.id = node.id,
           .version = release_version(),
           .instance = random_id(8),
           .seat = seat_of(node),
           .token_check = token_check_of(node.token, cluster_id),
-          .cores = static_cast<size_t>(std::max(CPU_COUNT(&cores), 1))};
+          .cores = usable_cores()};
 }
 
 Membership::Membership(etcd::Client& client, ClusterKeys keys, std::string cluster_id, Member self,
@@ -176,8 +174,7 @@ std::optional<Failure> Membership::join(bool is_first) {
 void Membership::keep(const std::stop_token& stop) {
   const auto period = std::chrono::milliseconds(length_) / 5;
   TroubleNote trouble;
-  AlarmClock alarm;
-  for (auto pause = period; alarm.sleep(pause, stop);) {
+  for (auto pause = period; sleep_unless_stopped(pause, stop);) {
     pause = period;
     try {
       std::unique_lock lock(mutex_);

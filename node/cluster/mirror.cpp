@@ -7,10 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "model/clock.h"
 #include "model/log.h"
-#include "node/cluster/alarm_clock.h"
+#include "model/random_id.h"
 #include "node/cluster/trouble_note.h"
-#include "node/random_id.h"
 #include "node/store/record_format.h"
 
 namespace millrace {
@@ -85,7 +85,6 @@ void ClusterMirror::follow(const std::stop_token& stop, int64_t revision) {
     for (etcd::Event& event : events) take_in(current_, std::move(event));
     announce();
   };
-  AlarmClock pause;
   TroubleNote trouble;
   do {
     try {
@@ -99,7 +98,7 @@ void ClusterMirror::follow(const std::stop_token& stop, int64_t revision) {
       refused_ = failure.fault() != Fault::transient;
       if (!stop.stop_requested()) trouble.failed("running jobs go on, but none can be changed", failure);
     }
-  } while (pause.sleep(200ms, stop));
+  } while (sleep_unless_stopped(200ms, stop));
 }
 
 void ClusterMirror::take_in(ClusterView& view, etcd::Event event) const {

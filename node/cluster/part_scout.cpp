@@ -1,9 +1,10 @@
 #include "node/cluster/part_scout.h"
 
 #include "model/failure.h"
-#include "node/cluster/errand.h"
+#include "model/remedy_text.h"
 #include "node/cluster/parts.h"
 #include "node/definitions/definitions.h"
+#include "node/errand.h"
 
 namespace millrace {
 namespace {
@@ -62,8 +63,7 @@ void PartScout::advance(Search& search, const JobRecord& record, bool has_parts)
     search.errand = start_errand([file = definitions_->load(record.definition)] { return parts_to_run(file); },
                                  [alarm = alarm_] { alarm->ring(); });
   } catch (const std::exception&) {
-    const Failure failure = Failure::current();
-    search.trouble = failure.cause() + "; remedy: " + failure.remedy();
+    search.trouble = with_remedy(Failure::current());
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/clock.h"
 #include "model/log.h"
 #include "node/cluster/trouble_note.h"
 
@@ -153,8 +154,7 @@ void Participant::write(const Member& self, const ClusterView& view, const KeyWr
 }
 
 void Participant::ask_around(const std::stop_token& stop) {
-  AlarmClock pause;
-  for (size_t seconds = 1; pause.sleep(1s, stop); ++seconds) {
+  for (size_t seconds = 1; sleep_unless_stopped(1s, stop); ++seconds) {
     const ClusterMirror::View view = setting_.mirror->view();
     if (membership_.sure_lease() != 0) {
       if (seconds % seconds_between_surveys == 0 && directs(*view)) survey_loads();

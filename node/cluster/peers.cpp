@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/log.h"
-#include "node/cluster/errand.h"
+#include "node/errand.h"
 
 namespace millrace {
 namespace {

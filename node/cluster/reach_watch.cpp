@@ -7,9 +7,10 @@
 
 #include "actors/running_job.h"
 #include "connectors/job.h"
+#include "model/clock.h"
 #include "model/log.h"
-#include "node/cluster/errand.h"
 #include "node/definitions/definitions.h"
+#include "node/errand.h"
 #include "node/jobs/hosted_unit.h"
 
 namespace millrace {
@@ -49,7 +50,7 @@ void touch_servers(const JobFile& file, const std::stop_token& stop) {
 
 ReachWatch::ReachWatch(Setting setting)
     : setting_(std::move(setting)), thread_([this](const std::stop_token& stop) {
-        for (AlarmClock pause; pause.sleep(500ms, stop);) look();
+        while (sleep_unless_stopped(500ms, stop)) look();
       }) {}
 
 std::map<std::string, std::string> ReachWatch::cut_off() const {

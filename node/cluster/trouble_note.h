@@ -6,6 +6,7 @@
 
 #include "model/failure.h"
 #include "model/log.h"
+#include "model/remedy_text.h"
 
 namespace millrace {
 
@@ -13,9 +14,7 @@ namespace millrace {
 class TroubleNote {
  public:
   void failed(std::string_view what, const Failure& failure) {
-    if (!std::exchange(failing_, true)) {
-      log_warning(std::string(what) + ": " + failure.cause() + "; remedy: " + failure.remedy());
-    }
+    if (!std::exchange(failing_, true)) log_warning(with_remedy(failure.at(what)));
   }
   /// Whether it had been failing.
   bool passed() { return std::exchange(failing_, false); }

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "config/declaring.h"
 #include "config/env_block.h"
 #include "config/hocon/deferred.h"
 #include "config/job_limits.h"
@@ -205,15 +206,14 @@ HoconNode& JsonBlocks::object(const Json& options, const std::vector<Option>& de
 }
 
 HoconNode& JsonBlocks::option(const Json& given, const Option* declared, LineNumber line) {
-  const OptionType type = declared == nullptr ? OptionType::text : declared->type;
-  if (type == OptionType::blocks && given.is_array()) {
+  if (declared != nullptr && declared->type == OptionType::blocks && given.is_array()) {
     HoconNode& list = make(HoconKind::list, line);
     for (const Json& item : given) list.items.push_back(&object(item, declared->members, line));
     return list;
   }
   // A map's own keys may be `variable` or `secret`.
-  const bool is_map = type == OptionType::map || type == OptionType::conditions;
-  return is_map && given.is_object() ? object(given, {}, line) : value(given, line, 0);
+  return declared != nullptr && is_map(*declared) && given.is_object() ? object(given, {}, line)
+                                                                       : value(given, line, 0);
 }
 
 HoconNode& JsonBlocks::value(const Json& given, LineNumber line, size_t depth) {

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
-#include <openssl/sha.h>
 
 #include <memory>
 #include <utility>
@@ -13,6 +12,7 @@
 #include "model/file.h"
 #include "model/text.h"
 #include "node/api/access.h"
+#include "state/digest.h"
 
 namespace millrace {
 namespace {
@@ -65,9 +65,7 @@ std::string SecretBox::key() const {
         fmt::format("{} does not hold a key: {} characters or more", key_file_.string(), least_key_characters),
         "fill it with `openssl rand -hex 32`");
   }
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(bytes_of(text), text.size(), room_of(digest));
-  return digest;
+  return sha256(text);
 }
 
 std::string SecretBox::seal(std::string_view plain, std::string_view context) const {

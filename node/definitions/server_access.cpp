@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "config/declaring.h"
 #include "config/hocon/deferred.h"
 #include "config/words.h"
 #include "connectors/job.h"
@@ -19,10 +20,6 @@ using Names = std::initializer_list<std::string_view>;
 
 bool is_one_of(std::string_view name, Names names) {
   return std::ranges::find(names, name) != names.end();
-}
-
-bool declares(const BlockDeclaration& block, std::string_view option) {
-  return std::ranges::find(block.options, option, &Option::name) != block.options.end();
 }
 
 bool decides_the_place(const DocumentOption& set) {

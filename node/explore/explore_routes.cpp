@@ -14,6 +14,7 @@
 #include "node/explore/option_catalog.h"
 #include "node/jobs/job_book.h"
 #include "node/operations/owned_job.h"
+#include "node/raw_json.h"
 
 namespace millrace {
 namespace {
@@ -77,13 +78,6 @@ HttpResponse list_objects(const NodeParts& node, const HttpRequest& request) {
   return json_response({{"items", std::move(items)}, {"total", total}});
 }
 
-/// Adds a member that is JSON already, so that its numbers keep every digit.
-std::string with_member(std::string object, std::string_view name, std::string_view value) {
-  if (value.empty()) return object;
-  object.pop_back();
-  return fmt::format(R"({}{}"{}":{}}})", object, object.size() > 1 ? "," : "", name, value);
-}
-
 std::string record_json(const PreviewedChange& change) {
   Json about = Json::object();
   for (const auto& [name, text] : {std::pair("position", change.position), std::pair("database", change.table.database),
@@ -112,9 +106,7 @@ HttpResponse preview_draft(const NodeParts& node, const HttpRequest& request) {
   const Job job(node.definitions->load(node.book->draft(body)));
   std::vector<std::string> records;
   for (const PreviewedChange& change : preview(job, wanted)) records.push_back(record_json(change));
-  HttpResponse response = json_response(Json::object());
-  response.body = fmt::format(R"({{"records":[{}]}})", fmt::join(records, ","));
-  return response;
+  return {200, "application/json", fmt::format(R"({{"records":[{}]}})", fmt::join(records, ","))};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "config/declaring.h"
 #include "config/env_block.h"
 #include "config/wiring.h"
 #include "connectors/job.h"
@@ -44,16 +45,14 @@ Json options_json(const std::vector<Option>& options) {
 
 Json declaration_json(const BlockDeclaration& block, const std::vector<Option>& shared = {}) {
   std::vector<Option> options = block.options;
-  std::ranges::copy_if(shared, std::back_inserter(options), [&](const Option& option) {
-    return std::ranges::count(block.options, option.name, &Option::name) == 0;
-  });
+  std::ranges::copy_if(shared, std::back_inserter(options),
+                       [&](const Option& option) { return !declares(block, option.name); });
   Json declaration = {{"name", block.name}, {"help", block.help}, {"options", options_json(options)}};
   const std::string_view kind = connection_kind_of(block);
   if (kind.empty()) return declaration;
   declaration["connection_kind"] = kind;
-  const std::vector<Option>& saved = connection_declaration(kind).options;
   for (Json& option : declaration["options"]) {
-    option["of_connection"] = std::ranges::count(saved, option["name"].get<std::string>(), &Option::name) > 0;
+    option["of_connection"] = declares(connection_declaration(kind), option["name"].get<std::string>());
   }
   return declaration;
 }

@@ -7,6 +7,7 @@
 
 #include "actors/running_job.h"
 #include "model/job_log.h"
+#include "model/remedy_text.h"
 #include "node/definitions/definitions.h"
 #include "node/jobs/start_check.h"
 #include "node/watch/lane_report.h"
@@ -313,8 +314,7 @@ void HostedUnit::run(const std::shared_ptr<const Job>& job) {
 
 void HostedUnit::note_failure(const Failure& failure) {
   if (!failure_ || failure_->cause() != failure.cause()) {
-    log_error(fmt::format("the job {} has failed: {}{}{}", record_.name(), failure.cause(),
-                          failure.remedy().empty() ? "" : "; remedy: ", failure.remedy()));
+    log_error(with_remedy(failure.at("the job " + record_.name() + " has failed")));
   }
   // Outside a cluster, whoever took the lane is no stale owner, and would only be fought.
   const bool is_displaced = failure.fault() == Fault::displaced && !setting_.node->clustered;

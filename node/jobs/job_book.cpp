@@ -9,8 +9,9 @@
 #include "connectors/job.h"
 #include "connectors/mysql/jdbc_sink.h"
 #include "connectors/mysql/target/emptied_target.h"
+#include "model/random_id.h"
 #include "node/jobs/job_changes.h"
-#include "node/random_id.h"
+#include "node/jobs/stored_job.h"
 
 namespace millrace {
 namespace {
@@ -80,8 +81,7 @@ JobRecord JobBook::get(const std::string& name) const {
 }
 
 std::optional<JobRecord> JobBook::find(const std::string& name) const {
-  const std::optional<StoredRecord> stored = cluster_->records().get(std::string(JobRecord::prefix) + name);
-  return stored ? std::optional(JobRecord::decode(*stored)) : std::nullopt;
+  return read_job_record(cluster_->records(), name);
 }
 
 JobDefinition JobBook::draft(const Json& submission) const {

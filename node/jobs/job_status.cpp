@@ -1,5 +1,6 @@
 #include "node/jobs/job_status.h"
 
+#include <absl/strings/str_join.h>
 #include <algorithm>
 #include <array>
 #include <map>
@@ -87,9 +88,7 @@ class StatusSum {
   }
 
   Json finish(const Cluster& cluster) {
-    std::string nodes;
-    for (const std::string& node : nodes_) nodes += (nodes.empty() ? "" : ", ") + node;
-    status_["node"] = nodes;
+    status_["node"] = absl::StrJoin(nodes_, ", ");
     const std::string missing = has_parts_ ? cluster.why_missing(job_->name()) : "";
     // It has not caught up for as long as one lane cannot tell.
     const auto is_unknown = [](const Json& lane) { return lane["lag_seconds"].is_null(); };

@@ -1,27 +1,24 @@
 #include "node/jobs/start_check.h"
 
-#include <fcntl.h>
-
 #include <chrono>
 #include <future>
 #include <nlohmann/json.hpp>
-#include <thread>
 #include <utility>
 
 #include "connectors/precheck.h"
 #include "model/file.h"
 #include "model/job_log.h"
 #include "model/log.h"
+#include "node/errand.h"
 #include "node/store/record_format.h"
 #include "operations/findings.h"
+#include "state/durable_file.h"
 
 namespace millrace {
 
 bool pass_precheck(const std::shared_ptr<const Job>& job, Marks stored, const std::function<bool()>& is_wanted) {
-  std::packaged_task<Report()> check(
-      with_this_log([job, stored = std::move(stored)] { return precheck(*job, stored); }));
-  std::future<Report> report = check.get_future();
-  std::thread(std::move(check)).detach();
+  std::future<Report> report =
+      start_errand(with_this_log([job, stored = std::move(stored)] { return precheck(*job, stored); }));
   // The pace also bounds how many checks that no one wants can pile up.
   while (report.wait_for(std::chrono::seconds(1)) != std::future_status::ready) {
     if (!is_wanted()) return false;
@@ -31,12 +28,10 @@ bool pass_precheck(const std::shared_ptr<const Job>& job, Marks stored, const st
 }
 
 void DisplacementNote::write(const JobRecord& job, const Failure& failure) const try {
-  File file(path_, O_WRONLY | O_CREAT | O_TRUNC);
-  file.write(encode_record({{"starts", job.starts}, {"cause", failure.cause()}, {"remedy", failure.remedy()}}));
-  file.sync();
-  sync_folder(path_.parent_path());
-} catch (const Failure& unwritten) {
-  log_warning(unwritten.cause() + "; pause the job, or it runs again when the node restarts");
+  replace_file(path_,
+               encode_record({{"starts", job.starts}, {"cause", failure.cause()}, {"remedy", failure.remedy()}}));
+} catch (const std::exception&) {
+  log_warning(Failure::current().cause() + "; pause the job, or it runs again when the node restarts");
 }
 
 std::optional<Failure> DisplacementNote::read(const JobRecord& job) const try {

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "node/http/message.h"
+#include "node/jobs/stored_job.h"
 
 namespace millrace {
 namespace {
@@ -28,9 +29,8 @@ Json& item_with(Json& items, int64_t id) {
 
 void commit_for_job(Records& records, const JobRecord& job, const std::function<RecordChanges()>& plan) {
   for (;;) {
-    const std::optional<StoredRecord> stored = records.get(job.key());
-    if (!stored || JobRecord::decode(*stored).id != job.id)
-      throw HttpRefusal(404, fmt::format("the job '{}' was deleted", job.name()));
+    const std::optional<JobRecord> stored = read_job_record(records, job.name());
+    if (!stored || stored->id != job.id) throw HttpRefusal(404, fmt::format("the job '{}' was deleted", job.name()));
     RecordChanges changes = plan();
     changes.expected.push_back({job.key(), stored->revision});
     if (records.commit(changes)) return;

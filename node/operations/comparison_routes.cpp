@@ -5,6 +5,7 @@
 #include "node/operations/comparison_clock.h"
 #include "node/operations/owned_job.h"
 #include "node/operations/routes.h"
+#include "node/raw_json.h"
 #include "node/watch/repeater.h"
 
 namespace millrace {
@@ -86,9 +87,8 @@ class ComparisonService {
     }
     comparison["abridged"] = result.abridged;
     comparison["report"] = result.text;
-    std::string body = json_text(comparison);
-    body.pop_back();
-    return {200, "application/json", body + R"(,"result":)" + (result.json.empty() ? "null" : result.json) + "}\n"};
+    return {200, "application/json",
+            with_member(json_text(comparison), "result", result.json.empty() ? "null" : result.json) + '\n'};
   }
 
   NodeParts node_;

@@ -6,13 +6,15 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "model/clock.h"
 #include "model/job_log.h"
 #include "model/log.h"
+#include "model/random_id.h"
+#include "model/remedy_text.h"
 #include "node/cluster/cluster.h"
 #include "node/jobs/hosted_unit.h"
 #include "node/node_file.h"
 #include "node/operations/node_cutover.h"
-#include "node/random_id.h"
 #include "state/state_folder.h"
 
 namespace millrace {
@@ -101,8 +103,7 @@ void Comparisons::live(Run& run) {
 
   const std::string subject = fmt::format("comparison {} of the job {}", run.id, outcome.job);
   if (outcome.failure) {
-    log_warning(
-        fmt::format("{} has failed: {}; remedy: {}", subject, outcome.failure->cause(), outcome.failure->remedy()));
+    log_warning(with_remedy(outcome.failure->at(subject + " has failed")));
   } else {
     log_info(fmt::format("{} has ended: {}", subject, outcome.state()));
   }
@@ -147,9 +148,7 @@ void Comparisons::store(const Run& run, const ComparisonOutcome& outcome) {
       // The job is gone, or the record is damaged. Anything else may pass.
       if (const Fault fault = Failure::current().fault(); fault == Fault::usage || fault == Fault::blocked) return;
     }
-    std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, closing_.get_token(), 1s, [] { return false; });
-  } while (!closing_.stop_requested());
+  } while (sleep_unless_stopped(1s, closing_.get_token()));
 }
 
 void Comparisons::remember(Recent recent) {

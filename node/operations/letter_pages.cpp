@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/random_id.h"
 #include "node/http/message.h"
-#include "node/random_id.h"
 #include "state/letter_format.h"
 
 namespace millrace {

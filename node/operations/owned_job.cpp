@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <absl/cleanup/cleanup.h>
 #include <nlohmann/json.hpp>
 #include <semaphore>
 #include <thread>
@@ -11,6 +12,7 @@
 #include "node/jobs/hosted_unit.h"
 #include "node/jobs/job_book.h"
 #include "node/jobs/job_status.h"
+#include "node/jobs/stored_job.h"
 
 namespace millrace {
 
@@ -25,8 +27,7 @@ std::shared_ptr<const Job> load_job(const NodeParts& node, const JobRecord& reco
 JobRecord newest_record(const NodeParts& node, const std::string& name) {
   JobRecord known = node.book->get(name);
   try {
-    const std::optional<StoredRecord> stored = node.cluster->records().get(known.key());
-    return stored ? JobRecord::decode(*stored) : known;
+    return read_job_record(node.cluster->records(), name).value_or(known);
   } catch (const Failure&) {
     return known;
   }
@@ -60,12 +61,11 @@ HttpHandler at_owner(const NodeParts& node, OwnerHandler work) {
 }
 
 HttpHandler with_limit(std::ptrdiff_t most, HttpHandler handler) {
-  using Places = std::counting_semaphore<>;
-  return [places = std::make_shared<Places>(most), most, handler = std::move(handler)](const HttpRequest& request) {
+  return [places = std::make_shared<std::counting_semaphore<>>(most), most,
+          handler = std::move(handler)](const HttpRequest& request) {
     if (!places->try_acquire())
       throw Failure(Fault::transient, fmt::format("{} such calls are at work already", most), "try again soon");
-    const auto give_back = [](Places* all) { all->release(); };
-    const std::unique_ptr<Places, decltype(give_back)> place(places.get());
+    const absl::Cleanup give_back = [&] { places->release(); };
     return handler(request);
   };
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
 #include <nlohmann/json.hpp>
 
 #include "model/failure.h"
@@ -39,10 +38,6 @@ Json decode_record(const StoredRecord& record) {
 Failure damaged_record(const StoredRecord& record) {
   return {Fault::blocked, fmt::format("the record {} is damaged", record.key),
           "restore the node's state folder, or etcd, from a backup"};
-}
-
-int64_t milliseconds_now() {
-  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
 }
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
+#include "model/clock.h"
 #include "model/failure.h"
 #include "node/store/records.h"
 
@@ -19,8 +20,5 @@ std::string encode_record(Json object);
 /// Without the version. Throws a blocked Failure for a record that is damaged or too new.
 Json decode_record(const StoredRecord& record);
 Failure damaged_record(const StoredRecord& record);
-
-/// How records and the API spell a time: milliseconds since 1970.
-int64_t milliseconds_now();
 
 }  // namespace millrace

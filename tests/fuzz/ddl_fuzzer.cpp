@@ -7,6 +7,7 @@
 #include "codecs/ddl/cascades.h"
 #include "codecs/ddl/ddl_text.h"
 #include "codecs/ddl/follower.h"
+#include "codecs/ddl/lost_knowledge.h"
 #include "codecs/ddl/parser.h"
 #include "codecs/ddl/portability.h"
 #include "codecs/ddl/printer.h"

@@ -3,10 +3,6 @@
 namespace millrace {
 namespace {
 
-bool is_column(const Term& term) {
-  return term.kind == TermKind::field && term.operands[0].kind == TermKind::row;
-}
-
 bool is_literal(const Term& term) {
   return term.kind == TermKind::boolean || term.kind == TermKind::number || term.kind == TermKind::text;
 }
@@ -16,7 +12,7 @@ void collect(const Term& term, std::vector<Comparison>& found) {
   if (term.kind < TermKind::equal || term.kind > TermKind::greater_or_equal) return;
   for (const size_t side : {0, 1}) {
     const Term& other = term.operands[1 - side];
-    if (is_column(term.operands[side]) && is_literal(other))
+    if (term.operands[side].is_column() && is_literal(other))
       found.push_back({term.operands[side].text, &other, term.kind <= TermKind::unequal});
   }
 }

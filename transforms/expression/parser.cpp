@@ -1,3 +1,4 @@
+#include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -56,12 +57,8 @@ constexpr std::array<Spelling, 6> methods{{
     {"catch", TermKind::catch_error, 1},
 }};
 
-bool is_digit(char letter) {
-  return letter >= '0' && letter <= '9';
-}
-
 bool is_in_name(char letter) {
-  return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+  return absl::ascii_isalnum(letter) || letter == '_';
 }
 
 class Parser {
@@ -113,7 +110,7 @@ class Parser {
     }
     if (accept("@")) return applied(TermKind::metadata, "@", made(TermKind::text, name()));
     if (rest_.starts_with('"')) return made(TermKind::text, quoted());
-    if (!rest_.empty() && is_digit(rest_.front())) return number();
+    if (!rest_.empty() && absl::ascii_isdigit(rest_.front())) return number();
     if (rest_.empty() || !is_in_name(rest_.front())) reject("a value is expected");
     const std::string word = name();
     if (word == "this") return made(TermKind::row);
@@ -238,7 +235,7 @@ class Parser {
 };
 
 void add_columns(const Term& term, std::vector<std::string>& names) {
-  if (term.kind == TermKind::field && term.operands[0].kind == TermKind::row) names.push_back(term.text);
+  if (term.is_column()) names.push_back(term.text);
   for (const Term& operand : term.operands) add_columns(operand, names);
 }
 

@@ -96,7 +96,7 @@ class Predicate::Evaluator {
       case TermKind::batch_size: return Value::of_number(batch_size_);
       case TermKind::batch_index: return Value::of_number(batch_size_ - 1);
       case TermKind::field:
-        if (term.operands[0].kind == TermKind::row && row_ != nullptr) return cell((*columns_)[term.serial]);
+        if (term.is_column() && row_ != nullptr) return cell((*columns_)[term.serial]);
         break;
       default: break;
     }

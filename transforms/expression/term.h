@@ -61,6 +61,9 @@ struct Term {
   std::vector<Term> operands;
   /// No other term of the expression has the same. They count from 0.
   size_t serial = 0;
+
+  /// Whether it is `this.name`.
+  [[nodiscard]] bool is_column() const { return kind == TermKind::field && operands[0].kind == TermKind::row; }
 };
 
 }  // namespace millrace

@@ -1,6 +1,7 @@
 #include "transforms/json/cell_speller.h"
 
 #include "codecs/formats/format.h"
+#include "model/padded_copy.h"
 
 namespace millrace {
 

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "model/failure.h"
+#include "model/padded_copy.h"
 #include "model/text.h"
 
 namespace millrace {

@@ -16,11 +16,6 @@ std::string_view unquoted(std::string_view json, Arena& arena) {
 
 }  // namespace
 
-std::string_view copy_into(Arena& arena, std::string_view text) {
-  char* const room = arena.allocate<char>(text.size() + 1);
-  return {room, text.copy(room, text.size())};
-}
-
 JsonValue json_value_of(std::string_view json, Arena& arena) {
   switch (json.front()) {
     case '"': return {.text = unquoted(json, arena), .kind = JsonKind::string};

@@ -6,9 +6,6 @@
 
 namespace millrace {
 
-/// A padded copy.
-std::string_view copy_into(Arena& arena, std::string_view text);
-
 /// One value of padded, compact JSON, without a look inside it. Its text lies in `json` or in `arena`. Throws a
 /// blocked Failure for a string with a bad escape.
 JsonValue json_value_of(std::string_view json, Arena& arena);

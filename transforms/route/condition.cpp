@@ -1,19 +1,13 @@
 #include "transforms/route/condition.h"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
+#include "config/quantity.h"
 #include "model/text.h"
 
 namespace millrace {
 namespace {
-
-std::optional<double> real_in(std::string_view text) {
-  double real = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), real);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(real) : std::nullopt;
-}
 
 bool has_exponent(std::string_view number) {
   return number.find_first_of("eE") != std::string_view::npos;
@@ -28,8 +22,8 @@ std::string_view without_idle_zeros(std::string_view number) {
 /// By their digits where possible, since a double holds too few.
 bool same_number(std::string_view left, std::string_view right) {
   if (!has_exponent(left) && !has_exponent(right)) return without_idle_zeros(left) == right;
-  const auto real = real_in(left);
-  return real && real == real_in(right);
+  const auto real = parse_real(left);
+  return real && real == parse_real(right);
 }
 
 }  // namespace
@@ -38,7 +32,7 @@ Condition::Condition(JsonPath path, const std::vector<std::string>& values) : pa
   for (const std::string& text : values) {
     Wanted& wanted = wanted_.emplace_back(Wanted{text});
     if (text == "true" || text == "false") wanted.digits = text == "true" ? "1" : "0";
-    if (real_in(text)) wanted.digits = without_idle_zeros(text);
+    if (parse_real(text)) wanted.digits = without_idle_zeros(text);
     wanted.integer = parse_number<int64_t>(wanted.digits);
   }
 }
@@ -61,7 +55,7 @@ bool Condition::accepts(const JsonValue& value) const {
 bool Condition::accepts_integer(int64_t number) const {
   return std::ranges::any_of(wanted_, [&](const Wanted& wanted) {
     return wanted.integer ? wanted.integer == number
-                          : has_exponent(wanted.digits) && real_in(wanted.digits) == static_cast<double>(number);
+                          : has_exponent(wanted.digits) && parse_real(wanted.digits) == static_cast<double>(number);
   });
 }
 

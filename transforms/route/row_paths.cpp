@@ -7,6 +7,7 @@
 #include "codecs/formats/format.h"
 #include "codecs/messages/values/values.h"
 #include "codecs/text/json_text.h"
+#include "model/padded_copy.h"
 #include "transforms/images.h"
 #include "transforms/table_patterns.h"
 

@@ -9,7 +9,7 @@
 #include "codecs/ddl/names.h"
 #include "codecs/text/sql_text.h"
 #include "model/failure.h"
-#include "transforms/json/json_values.h"
+#include "model/padded_copy.h"
 #include "transforms/layout.h"
 #include "transforms/statements/clause_editor.h"
 #include "transforms/statements/statement_view.h"

@@ -1,5 +1,6 @@
 #include "transforms/statements/statement_view.h"
 
+#include "codecs/ddl/ddl_text.h"
 #include "codecs/ddl/parser.h"
 #include "codecs/ddl/tokens.h"
 
@@ -10,13 +11,6 @@ SchemaChange schema_change_of(const Change& change) {
   known.table = change.table->shared_from_this();
   known.sql = change.sql;
   return known;
-}
-
-LoggedStatement logged_statement_of(const SchemaChange& change) {
-  const std::string& database = change.session.database;
-  return {.sql = change.sql,
-          .database = database.empty() ? change.table->name.database : database,
-          .sql_mode = change.session.sql_mode};
 }
 
 std::optional<Statement> parsed_statement_of(const SchemaChange& change) {

@@ -10,9 +10,6 @@ namespace millrace {
 /// All that is known of a `ddl` or a `truncate`, also of one without a `statement`.
 SchemaChange schema_change_of(const Change& change);
 
-/// Its text, in its session and its default database.
-LoggedStatement logged_statement_of(const SchemaChange& change);
-
 /// Empty if it cannot be read.
 std::optional<Statement> parsed_statement_of(const SchemaChange& change);
 

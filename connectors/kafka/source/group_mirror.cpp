@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "connectors/kafka/source/position.h"
+#include "model/clock.h"
 #include "model/job_log.h"
 #include "model/log.h"
 
@@ -26,12 +27,10 @@ void GroupMirror::note_commit(size_t lane, const MarkUpdate& update) {
 }
 
 void GroupMirror::run(const std::stop_token& stop) {
-  std::condition_variable_any alarm_clock;
   for (bool last = false; !last;) {
+    last = !sleep_unless_stopped(1s, stop);
     {
-      std::unique_lock lock(mutex_);
-      alarm_clock.wait_for(lock, stop, 1s, [] { return false; });
-      last = stop.stop_requested();
+      const std::scoped_lock lock(mutex_);
       // Brokers forget the offsets of a group without members some time after they were committed.
       if (std::chrono::steady_clock::now() > copy_all_at_) {
         copied_.clear();

@@ -6,6 +6,7 @@
 #include "codecs/binlog/row_plan.h"
 #include "codecs/binlog/table_map.h"
 #include "codecs/ddl/schema_change.h"
+#include "codecs/ddl/statement_run.h"
 #include "connectors/mysql/copy/stored_text.h"
 #include "model/batch.h"
 
@@ -39,28 +40,14 @@ class LoggedRows final : public RunDecoder {
   mutable std::unique_ptr<const RowPlan> key_plan_;
 };
 
-/// The one change of a `ddl` or `truncate` run, whose bytes are the statement.
-class SchemaRecord final : public RunDecoder {
+class SchemaRecord final : public StatementRun<> {
  public:
   SchemaRecord(SchemaChange change, bool leaves_it_empty)
-      : change_(std::move(change)), leaves_it_empty_(leaves_it_empty) {}
+      : StatementRun(std::move(change)), leaves_it_empty_(leaves_it_empty) {}
 
-  static size_t weight_of(std::string_view sql) { return 512 + 3 * sql.size(); }
-
-  void decode(const Run& run, std::string_view bytes, ChangeList& out) const override {
-    out.changes.push_back({.table = change_.table.get(),
-                           .sql = bytes,
-                           .commit_time = run.commit_time,
-                           .ordinal = run.first_ordinal,
-                           .operation = run.operation,
-                           .statement = &change_});
-  }
-
-  [[nodiscard]] const SchemaChange& change() const { return change_; }
   [[nodiscard]] bool leaves_it_empty() const { return leaves_it_empty_; }
 
  private:
-  SchemaChange change_;
   bool leaves_it_empty_;
 };
 

@@ -1,9 +1,9 @@
 #include "connectors/mysql/options/cdc_options.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include "codecs/binlog/gtid_set.h"
+#include "config/pattern.h"
 #include "connectors/capture_options.h"
 #include "connectors/debezium_options.h"
 #include "connectors/mysql/jdbc_sink.h"
@@ -63,14 +63,6 @@ std::vector<Option> start_options() {
        .help = "Then leaves out this many rows of the next event that has any."},
       {.name = "startup.timestamp", .type = OptionType::integer, .help = "For `timestamp`: milliseconds since 1970."},
   };
-}
-
-std::shared_ptr<const re2::RE2> read_pattern(const Settings& settings, std::string_view name) {
-  if (!settings.has(name)) return nullptr;
-  auto pattern = std::make_shared<const re2::RE2>(settings.text(name), re2::RE2::Quiet);
-  if (!pattern->ok())
-    settings.reject(name, fmt::format("{} is malformed: {}", name, pattern->error()), "use RE2's syntax");
-  return pattern;
 }
 
 TableSelection read_selection(const Settings& settings, const std::string& url_database) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codecs/ddl/follower.h"
+#include "codecs/ddl/lost_knowledge.h"
 #include "codecs/ddl/names.h"
 #include "codecs/ddl/parser.h"
 #include "codecs/ddl/shadow_tables.h"

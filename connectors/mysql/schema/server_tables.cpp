@@ -34,8 +34,7 @@ Query query_on(MysqlSession& session) {
 
 const Dialect& ServerTables::dialect() {
   if (dialect_) return *dialect_;
-  const std::string version = session_->connection().version_text();
-  const bool mariadb = version.find("MariaDB") != std::string::npos;
+  const bool mariadb = session_->connection().is_mariadb();
   // MariaDB before 11 puts "5.5.5-" in front of its version.
   constexpr unsigned long oldest_mariadb = 101100;
   return dialect_.emplace(Dialect{

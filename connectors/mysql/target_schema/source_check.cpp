@@ -4,18 +4,17 @@
 
 #include <array>
 #include <optional>
-#include <random>
 #include <set>
 
 #include "connectors/mysql/schema/some_of.h"
+#include "model/random_id.h"
 
 namespace millrace {
 namespace {
 
 /// Neither addresses nor identities tell: one server may have several, and a clone may share one.
 bool is_same_server(MysqlConnection& source, TargetServer& target) {
-  std::random_device random;
-  const std::string lock = fmt::format("'millrace probe {:x}{:x}'", random(), random());
+  const std::string lock = fmt::format("'millrace probe {}'", random_id(8));
   target.query(fmt::format("DO GET_LOCK({}, 0)", lock));
   const bool same = !source.query(fmt::format("SELECT IS_USED_LOCK({})", lock)).at(0).at(0).empty();
   target.query(fmt::format("DO RELEASE_LOCK({})", lock));

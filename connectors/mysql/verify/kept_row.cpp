@@ -6,6 +6,7 @@
 
 #include "codecs/binlog/byte_reader.h"
 #include "codecs/binlog/exact_text.h"
+#include "model/padded_copy.h"
 
 namespace millrace {
 namespace {
@@ -16,11 +17,6 @@ void append_value(const auto& value, std::string& out) {
 
 bool is_converted(const Cell& cell) {
   return cell.kind == CellKind::text && cell.converted;
-}
-
-std::string_view padded(std::string_view bytes, Arena& arena) {
-  char* const room = arena.allocate<char>(bytes.size() + 1);
-  return {room, bytes.copy(room, bytes.size())};
 }
 
 }  // namespace
@@ -48,10 +44,10 @@ Cell* KeptRow::cells(Arena& arena) const {
     if (!holds_bytes(cell.kind)) continue;
     const std::string_view value = reader.bytes(cell.size);
     if (is_converted(cell)) {
-      const std::string_view stored = padded(reader.bytes(reader.u64()), arena);
+      const std::string_view stored = copy_into(arena, reader.bytes(reader.u64()));
       set_converted_text(cell, value, stored, arena.allocate<char>(converted_room(value)));
     } else {
-      cell.data = padded(value, arena).data();
+      cell.data = copy_into(arena, value).data();
     }
   }
   return row;

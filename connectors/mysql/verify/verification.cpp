@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <condition_variable>
 #include <list>
 #include <thread>
 
 #include "connectors/mysql/verify/chosen_tables.h"
 #include "connectors/mysql/verify/pairing.h"
 #include "connectors/mysql/verify/round.h"
+#include "model/clock.h"
 #include "model/log.h"
 
 namespace millrace {
@@ -171,9 +171,7 @@ void VerifyOptions::require_not_stopped() const {
 }
 
 void VerifyOptions::sleep_until(std::chrono::steady_clock::time_point time) const {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_until(lock, stop, time, [] { return false; });
+  sleep_unless_stopped(time - std::chrono::steady_clock::now(), stop);
   require_not_stopped();
 }
 

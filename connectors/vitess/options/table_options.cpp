@@ -1,10 +1,11 @@
 #include "connectors/vitess/options/table_options.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
+#include "config/declaring.h"
+#include "config/pattern.h"
 #include "connectors/debezium_options.h"
 #include "connectors/vitess/schema/declared_tables.h"
 #include "model/text.h"
@@ -13,7 +14,7 @@ namespace millrace::vitess {
 namespace {
 
 Option described_by_vitess(std::string_view name) {
-  return {.name = name, .help = "The table's own definition says that.", .support = Support::foreign};
+  return foreign_option(name, "The table's own definition says that.");
 }
 
 std::vector<Option> schema_options() {
@@ -124,11 +125,7 @@ Selection read_selection(const Settings& settings, const std::string& keyspace) 
   if (!settings.has("table-pattern")) return selection;
   if (settings.has("table-names"))
     settings.reject("table-pattern", "table-names and table-pattern are both set", "keep one");
-  selection.pattern.include = std::make_shared<const RE2>(settings.text("table-pattern"), RE2::Quiet);
-  if (!selection.pattern.include->ok()) {
-    settings.reject("table-pattern", "table-pattern is malformed: " + selection.pattern.include->error(),
-                    "use RE2's syntax");
-  }
+  selection.pattern.include = read_pattern(settings, "table-pattern");
   return selection;
 }
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "codecs/ddl/follower.h"
+#include "codecs/ddl/lost_knowledge.h"
 #include "codecs/ddl/stored_catalog.h"
 #include "codecs/text/stored_json.h"
 #include "connectors/vitess/schema/declared_tables.h"

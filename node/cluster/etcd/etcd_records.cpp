@@ -1,7 +1,7 @@
 #include "node/cluster/etcd/etcd_records.h"
 
 #include "model/failure.h"
-#include "node/random_id.h"
+#include "model/random_id.h"
 
 namespace millrace {
 namespace {

@@ -1,5 +1,5 @@
 #include "codecs/ddl/rewriter.h"
-#include "state/letter_format.h"
+#include "state/digest.h"
 #include "tests/unit/transforms/transform_fixture.h"
 
 namespace millrace {

@@ -9,6 +9,7 @@
 #include "codecs/formats/format.h"
 #include "codecs/messages/readers.h"
 #include "codecs/messages/typed_cell.h"
+#include "model/padded_copy.h"
 #include "state/sifting_mapper.h"
 #include "tests/unit/codecs/ddl/ddl_fixture.h"
 #include "transforms/json/json_values.h"

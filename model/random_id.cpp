@@ -1,4 +1,4 @@
-#include "node/random_id.h"
+#include "model/random_id.h"
 
 #include <unistd.h>
 
