@@ -148,7 +148,7 @@ void append_binary_json(std::string_view stored, Buffer& out, JsonStyle style) {
 }
 
 void append_document_string(std::string_view bytes, bool is_key, Buffer& out) {
-  if (is_ascii(bytes) || is_valid_utf8(bytes)) [[likely]] {
+  if (is_padded_ascii(bytes) || is_valid_utf8(bytes)) [[likely]] {
     append_json_string(bytes, out);
   } else if (is_key || is_utf8_but_for_surrogates(bytes)) {
     out.append(json_string(bytes));

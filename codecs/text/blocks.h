@@ -48,8 +48,7 @@ class Block {
   simde__m128i high_{};
 };
 
-/// `text` must be padded.
-inline bool is_ascii(std::string_view text) {
+inline bool is_padded_ascii(std::string_view text) {
   for (; text.size() > Block::size; text.remove_prefix(Block::size)) {
     if (!Block(text.data()).is_ascii()) return false;
   }

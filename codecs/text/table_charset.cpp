@@ -67,7 +67,7 @@ void TableCharset::add(std::string_view code, std::string_view utf8) {
 }
 
 std::string_view TableCharset::to_utf8(std::string_view text, Arena& arena) const {
-  if (ascii_kept_ == ascii_codes && is_ascii(text)) return text;
+  if (ascii_kept_ == ascii_codes && is_padded_ascii(text)) return text;
   char* const start = arena.allocate<char>(text.size() * 3);
   char* out = start;
   const Character* const pairs = pairs_.empty() ? nullptr : pairs_.data();

@@ -73,7 +73,7 @@ template <Unit (*Read)(std::string_view)>
 class Utf8Charset final : public Charset {
  public:
   std::string_view to_utf8(std::string_view text, Arena& arena) const override {
-    return is_ascii(text) || is_valid_utf8(text) ? text : transcode<read_utf8>(text, arena);
+    return is_padded_ascii(text) || is_valid_utf8(text) ? text : transcode<read_utf8>(text, arena);
   }
 };
 

@@ -38,7 +38,7 @@ std::string_view from_hex(std::string_view text, Arena& arena) {
 }
 
 std::string_view from_code_points(std::string_view text, Arena& arena) {
-  if (is_ascii(text)) return text;
+  if (is_padded_ascii(text)) return text;
   char* const room = arena.allocate<char>(text.size());
   char* out = room;
   for (size_t i = 0; i < text.size(); ++i) {
