@@ -10,6 +10,7 @@
 
 #include "model/batch.h"
 #include "model/log_format.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -133,7 +134,10 @@ std::string history_text(const Json& entries) {
 
 std::string remains_text(const Json& reply) {
   std::string text;
-  for (const Json& sentence : reply.at("remains")) text += printable(sentence.get<std::string>()) + '\n';
+  for (const Json& remains : reply.at("remains")) {
+    for (const std::string_view line : split(remains.get_ref<const std::string&>(), '\n'))
+      text += printable(line) + '\n';
+  }
   return text;
 }
 

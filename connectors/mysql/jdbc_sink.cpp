@@ -48,8 +48,10 @@ class JdbcSink final : public Sink {
     const std::string database = quote_name(config_.own_database);
     return fmt::format(
         "MySQL at {0} keeps the job's tables, and its position and dead letters in the database {1}, so a new job of "
-        "this name would go on from there. To clear those, run there: DELETE FROM {1}.dead_letters WHERE id IN {2}; "
-        "DELETE FROM {1}.mark_entries WHERE id IN {2}; DELETE FROM {1}.marks WHERE job = {3}",
+        "this name would go on from there. To clear those, run there:\n"
+        "DELETE FROM {1}.dead_letters WHERE id IN {2};\n"
+        "DELETE FROM {1}.mark_entries WHERE id IN {2};\n"
+        "DELETE FROM {1}.marks WHERE job = {3};",
         config_.endpoint.address(), database,
         fmt::format("(SELECT id FROM {}.marks WHERE job = {})", database, quote_text(job)), quote_text(job));
   }

@@ -263,6 +263,6 @@ def test_a_deleted_jobs_position_is_not_taken_up_over_an_emptied_target(db, targ
     node.api("DELETE", job_path(mirror.name))
     target.sql(emptying)
     refusal = node.api("POST", "/jobs", {"text": mirror.path.read_text()}, status=409)["error"]
-    target.sql(refusal["remedy"].split("run there: ")[1])
+    target.sql(refusal["remedy"].partition("\n")[2])
     node.apply(mirror)
     wait_until_same(node.process, db, target)

@@ -231,8 +231,8 @@ def test_the_statements_that_a_deletion_offers_clear_the_mark(db, target, make_j
     job = make_job(db.source() | COPY, jdbc(target))
     node = make_node()
     node.apply(job)
-    (remains,) = (each for each in node.api("DELETE", job_path(job.name))["remains"] if "run there: " in each)
+    (remains,) = (each for each in node.api("DELETE", job_path(job.name))["remains"] if "\n" in each)
     assert job.state()["sinks"][0]["position"]
     assert node.process.stop() == 0
-    target.sql(remains.split("run there: ")[1].rstrip("."))
+    target.sql(remains.partition("\n")[2])
     assert job.state()["sinks"][0]["position"] is None

@@ -40,12 +40,12 @@ export function terminateButton({ name, state }, refresh) {
 }
 
 /**
- * A sentence may end in the statements that clear what it names.
+ * The lines after a sentence are the statements that clear what it names.
  * @type {(sentence: string) => Child}
  */
 function remainder(sentence) {
-  const [, words, sql] = /^(.*?run there:) (.*)$/s.exec(sentence) ?? [];
-  return sql ? [h("p", words), codeBlock("Statements", sql.replaceAll("; DELETE", ";\nDELETE"))] : h("p", sentence);
+  const [words, ...statements] = sentence.split("\n");
+  return [h("p", words), statements.length > 0 && codeBlock("Statements", statements.join("\n"))];
 }
 
 /** @type {(job: Job) => Child} */
