@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "actors/spawn.h"
+#include "connectors/spread/turns.h"
 #include "model/log.h"
 #include "state/restart_policy.h"
 
@@ -110,7 +111,9 @@ class Supervisor final : public SupervisorActor::base {
       end(failure);
       return;
     }
-    if (failure) {
+    if (failure && is_end_of_turn(*failure)) {
+      log_info(fmt::format("{}: {}", context_.lane().name, failure->cause()));
+    } else if (failure) {
       context_.status->enter(LanePhase::retrying, failure->cause());
       log_warning(fmt::format("{}: {}; trying again in {} ms{}{}", context_.lane().name, failure->cause(),
                               wait->count(), failure->remedy().empty() ? "" : "; if it lasts, ", failure->remedy()));

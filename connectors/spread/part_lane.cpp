@@ -96,7 +96,7 @@ class PartLane final : public SpreadLane {
   [[nodiscard]] Failure ending_for(const Failure& failure) const override {
     if (!running_ || failure.fault() != Fault::blocked) return failure;
     is_stuck_ = true;
-    return {Fault::transient, failure.cause() + ", so the job runs whole for a while"};
+    return end_of_turn(failure.cause() + ", so the job runs whole for a while");
   }
 
  private:

@@ -1,14 +1,18 @@
 #include "connectors/spread/turns.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <utility>
 
 #include "connectors/spread/division.h"
+#include "model/clock.h"
 #include "state/mark_format.h"
 
 namespace millrace {
+namespace {
+
+constexpr std::string_view turn_remedy = "wait for its next turn";
+
+}  // namespace
 
 SinkRequest for_other_lane(const SinkRequest& request, std::string lane) {
   return {.job = request.job,
@@ -21,12 +25,18 @@ SinkRequest for_other_lane(const SinkRequest& request, std::string lane) {
 
 void await_turn(const SinkRequest& request, const std::function<bool()>& has_come) {
   using namespace std::chrono_literals;
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
   for (std::chrono::milliseconds pause = 200ms; !has_come(); pause = std::min(pause * 2, 1000ms)) {
-    std::condition_variable_any().wait_for(lock, request.stop, pause, [] { return false; });
-    if (request.stop.stop_requested()) throw Failure(Fault::transient, "stopped while waiting for its turn");
+    if (!sleep_unless_stopped(pause, request.stop))
+      throw Failure(Fault::transient, "stopped while waiting for its turn");
   }
+}
+
+Failure end_of_turn(std::string reason) {
+  return {Fault::transient, std::move(reason), std::string(turn_remedy)};
+}
+
+bool is_end_of_turn(const Failure& failure) {
+  return failure.remedy() == turn_remedy;
 }
 
 void begin_new_turn(const SinkRequest& request) {

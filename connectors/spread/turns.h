@@ -16,6 +16,10 @@ SinkRequest for_other_lane(const SinkRequest& request, std::string lane);
 /// Asks until the answer is yes, about once a second. Throws a transient Failure when the lane is to stop.
 void await_turn(const SinkRequest& request, const std::function<bool()>& has_come);
 
+/// Ends an attempt of a lane because others go on. It restarts the lane, but is no trouble to warn of or to count.
+Failure end_of_turn(std::string reason);
+bool is_end_of_turn(const Failure& failure);
+
 /// Forgets the fence of an earlier turn, which those who had the next may have passed.
 void begin_new_turn(const SinkRequest& request);
 

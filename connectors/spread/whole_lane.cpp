@@ -68,7 +68,7 @@ class WholeReader final : public SourceReader {
   }
 
   void read(Batch& batch) override {
-    if (parts_ > 0) throw Failure(Fault::transient, fmt::format("it goes on in {} parts", parts_));
+    if (parts_ > 0) throw end_of_turn(fmt::format("it goes on in {} parts", parts_));
     plain_->read(batch);
     const Progress& progress = batch.progress;
     mark_.apply({{.position = progress.position}, progress.entries});

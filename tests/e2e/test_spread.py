@@ -135,6 +135,10 @@ def test_each_record_reaches_a_topic_once_through_every_turn(kafka, topic, targe
     wait_for_parts(cluster, job.name, partitions(topic, 3))
     send(40, 2)
     wait_until(lambda: len(delivered()) >= 50, "the new partition's records")
+    turns = [
+        line for node in cluster.nodes.values() for line in node.process.stderr.splitlines() if "goes on in" in line
+    ]
+    assert turns and not any("trying again" in turn for turn in turns)
 
     for node in cluster.nodes.values():
         node.process.kill()
