@@ -129,12 +129,12 @@ class Job:
             self.write(env_overrides={"job.mode": "BATCH"})
         else:
             self.write({"stop.mode": self.source.get("stop.mode", "latest")})
-        return _finish(self.spawn("run", self.path, *flags, **how), status)
+        return self.spawn("run", self.path, *flags, **how).finish(status)
 
     def command(self, words: str, *flags: str, status: int | None = 0, **how: Any) -> Process:
         """Runs a command on the job file to its end: command("state show", "--json")."""
         self.write()
-        return _finish(self.spawn(*words.split(), self.path, *flags, **how), status)
+        return self.spawn(*words.split(), self.path, *flags, **how).finish(status)
 
     def state(self) -> Any:
         return json.loads(self.command("state show", "--json").stdout)
@@ -151,9 +151,3 @@ class Job:
         running = [process for process in self.processes if process.running] or self.processes
         running[-1].wait_until(written, f"{count} changes", timeout)
         return self.changes()
-
-
-def _finish(process: Process, status: int | None) -> Process:
-    actual = process.wait()
-    assert status in (None, actual), f"expected status {status}, but {process.describe()}"
-    return process

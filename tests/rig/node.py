@@ -151,7 +151,4 @@ class Node:
         trust = ["--tls-ca", str(self.ca_file)] if self.ca_file else []
         process = millrace(self.folder, *args, "--node", self.url, "--token-file", self.token_file, *trust)
         self.processes.append(process)
-        if wait:
-            actual = process.wait()
-            assert status in (None, actual), f"expected status {status}, but {process.describe()}"
-        return process
+        return process.finish(status) if wait else process

@@ -124,6 +124,12 @@ class Process:
         except subprocess.TimeoutExpired:
             raise TimeoutError(f"after {timeout:g} s, {self.describe()}") from None
 
+    def finish(self, status: int | None) -> Self:
+        """Waits for the end, which has to come with `status` unless that is None."""
+        actual = self.wait()
+        assert status in (None, actual), f"expected status {status}, but {self.describe()}"
+        return self
+
     def wait_until(self, probe: Callable[[], T | None], what: str = "a condition", timeout: float = 60) -> T:
         """Like the free function, but gives up at once if the process ends, and shows its log."""
 
