@@ -8,6 +8,7 @@
 
 #include "connectors/file/console_sink.h"
 #include "connectors/file/file_sink.h"
+#include "connectors/http/http_sink.h"
 #include "connectors/kafka/kafka_sink.h"
 #include "connectors/kafka/source/kafka_source.h"
 #include "connectors/lane_mapper.h"
@@ -33,6 +34,7 @@ std::vector<const SinkPlugin*> sink_plugins() {
       &file_sink_plugin(),
       &kafka_sink_plugin(),
       &jdbc_sink_plugin(),
+      &http_sink_plugin(),
   };
 }
 
