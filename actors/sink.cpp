@@ -134,6 +134,8 @@ class SinkStage final : public OwnThread<SinkActor> {
     Batch group;
     batcher_->flush(group);
     deliver(group);
+    // A sink that gathers may use a batch until then.
+    flush();
   }
 
   void end_group_if_due(Delivery::Clock::time_point now) {
