@@ -197,6 +197,8 @@ class RedpandaImport {
         add_sink("LocalFile").set("path", with_variables(scalar(at(field.second, "path"))));
       } else if (is_any(kind, {"kafka", "kafka_franz", "redpanda"})) {
         add_kafka(kind, field.second);
+      } else if (kind == "http_client") {
+        add_http(field.second);
       } else if (kind == "broker" && at(field.second, "outputs").IsSequence() &&
                  is_any(scalar(at(field.second, "pattern")), {"", "fan_out", "fan_out_sequential"})) {
         for (const YAML::Node& one : field.second["outputs"]) add_output(one, depth + 1);
@@ -261,6 +263,41 @@ class RedpandaImport {
     for_each_field(fields, [&](const std::string& name, const YAML::Node& value) {
       add_kafka_field(fmt::format("output.{}.{}", kind, name), name, value, sink);
     });
+  }
+
+  void add_http_field(const std::string& name, const YAML::Node& value, Block& sink) {
+    const std::string place = "output.http_client." + name;
+    if (name == "headers") {
+      for_each_field(value, [&](const std::string& header, const YAML::Node& text) {
+        const bool is_type =
+            RE2::FullMatch(header, "(?i)content-type") && scalar(text).find("${!") == std::string::npos;
+        sink.set("headers." + header, is_type ? with_variables(scalar(text))
+                                              : secret(scalar(text), "HTTP_" + header, "the value of that header"));
+      });
+    } else if (name == "basic_auth") {
+      if (scalar(at(value, "enabled")) != "true") return;
+      sink.set("username", with_variables(scalar(at(value, "username"))));
+      sink.set("password", secret(scalar(at(value, "password")), "HTTP_PASSWORD", "the receiver's password"));
+    } else if (name == "tls") {
+      add_tls(value, false, sink);
+    } else if (is_any(name, {"verb", "timeout", "retry_period", "max_retry_backoff"})) {
+      sink.set(name, with_variables(scalar(value)));
+    } else if (is_any(name, {"max_in_flight", "retries", "backoff_on"})) {
+      draft_.spare(place);
+    } else if (name != "url") {
+      draft_.lose(place, "the Http sink has no such field");
+    }
+  }
+
+  void add_http(const YAML::Node& fields) {
+    Block& sink = add_sink("Http");
+    const std::string url = scalar(at(fields, "url"));
+    if (url.find("${!") != std::string::npos) draft_.lose("output.http_client.url", "it cannot vary with the record");
+    // Any part of it may be a secret.
+    sink.set("url", secret(url, "HTTP_URL", "the receiver's URL"));
+    sink.set("batch_size", "1");
+    for_each_field(fields,
+                   [&](const std::string& name, const YAML::Node& value) { add_http_field(name, value, sink); });
   }
 
   JobDraft draft_;

@@ -6,6 +6,7 @@ import pytest
 
 from rig import millrace, parse_lines
 from rig.debezium import DebeziumPeer
+from rig.endpoint import Endpoint
 
 MYSQL_CONNECTOR = "io.debezium.connector.mysql.MySqlConnector"
 JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter"
@@ -72,7 +73,8 @@ def test_a_connector_keeps_its_topics_keys_and_converters(db, kafka, tmp_path):
     assert f"{db.name}-u" not in kafka.topics()
 
 
-def test_a_pipeline_keeps_its_outputs(db, kafka, tmp_path):
+def test_a_pipeline_keeps_its_outputs(db, kafka, tmp_path, cleanup):
+    endpoint = cleanup.enter_context(Endpoint())
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, note TEXT); INSERT INTO t VALUES (1, 'a')")
     pipeline = f"""
         input:
@@ -93,15 +95,23 @@ def test_a_pipeline_keeps_its_outputs(db, kafka, tmp_path):
                   topic: '{db.name}.${{! meta("table") }}'
                   compression: lz4
               - file: {{path: rows.jsonl, codec: lines}}
-              - http_client: {{url: nowhere}}
+              - http_client:
+                  url: {endpoint.origin}/in
+                  verb: PUT
+                  headers: {{X-Key: hunter2, Content-Type: text/json}}
+                  timeout: 30s
+              - nats: {{subject: rows}}
         cache_resources: [{{label: cache, memory: {{}}}}]
     """
     done = imported(tmp_path, "redpanda", pipeline)
     assert db.server.password not in done.stdout + done.stderr
     assert "pipeline.processors" in done.stderr
-    assert "output.http_client" in done.stderr
+    assert "output.nats" in done.stderr and "hunter2" not in done.stdout + done.stderr
 
-    run_to_the_end(tmp_path, done.stdout, db, BROKERS=kafka.bootstrap)
+    run_to_the_end(tmp_path, done.stdout, db, BROKERS=kafka.bootstrap, HTTP_URL=endpoint.origin, HTTP_X_Key="k")
+    [request] = endpoint.requests
+    assert (request.method, request.headers["X-Key"], request.headers["Content-Type"]) == ("PUT", "k", "text/json")
+    assert [line["row"] for line in request.records] == [{"id": 1, "note": "a"}]
     [record] = kafka.wait_for_records(f"{db.name}.t", 1)
     assert (json.loads(record.value), record.headers["operation"]) == ({"id": 1, "note": "a"}, b"read")
     assert [line["row"] for line in parse_lines((tmp_path / "rows.jsonl").read_bytes())] == [{"id": 1, "note": "a"}]
