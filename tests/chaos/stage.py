@@ -119,6 +119,10 @@ class VitessSource:
     def options(self) -> dict[str, Any]:
         return self._vitess.source() | {"table-pattern": rf"{self._vitess.keyspace}\.{self._prefix}\d+"}
 
+    def announce_tables(self) -> None:
+        """The load makes its tables behind the tablets' backs, and a tablet copies only those that it knows."""
+        self._vitess.control("ReloadSchemaKeyspace", "--include-primary", self._vitess.keyspace)
+
     def restart(self, gently: bool) -> None:
         gate = self._vitess.gate
         (gate.process.stop if gently else gate.process.kill)()

@@ -84,6 +84,8 @@ class Trial(contextlib.ExitStack):
         self._load_random = Random(f"load {self._seed}")
         self.load = Load(self.source.shards, self._load_random, shape)
         self.callback(lambda: (self._folder / "load.sql").write_text(";\n".join(self.load.history)))
+        if isinstance(self.source, VitessSource):
+            self.source.announce_tables()
         if self.plan.copies:
             self.load.fill()
         for route in self.plan.routes:
@@ -208,6 +210,7 @@ def prepared_trial(stage: Stage, folder: Path, seed: int, plan: Plan, tally: Tal
             yield trial
         except BaseException as error:
             for runner in trial.runners:
-                print(f"\n{runner.describe()}")
+                with contextlib.suppress(AssertionError):
+                    print(f"\n{runner.describe()}")
             error.add_note(f"seed {seed} failed, and left its files in {folder}")
             raise
