@@ -39,6 +39,10 @@ class PartWriter final : public TurnWriter {
   using TurnWriter::TurnWriter;
 
   void write(const Batch& batch) override {
+    const auto concerns_others = [&](const Change& change) { return changes_key_in_one_record(batch, change); };
+    if (gathers() && std::ranges::any_of(batch.decoded.changes, concerns_others)) {
+      throw Failure(Fault::blocked, "an update changes a row's key");
+    }
     between_transactions_ = batch.progress.between_transactions;
     TurnWriter::write(batch);
   }

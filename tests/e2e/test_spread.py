@@ -221,6 +221,68 @@ def test_a_truncate_that_rows_have_overtaken_stops_the_job(kafka, topic, target,
     assert ids(target) == [4]
 
 
+@pytest.mark.parametrize(
+    ("late", "deed", "rows"),
+    [
+        (canal_ddl("ALTER TABLE t DROP v, ADD v TEXT"), "DDL", [(1, None), (2, None), (3, "new")]),
+        (
+            canal("UPDATE", {"id": 4, "v": "old"}, old=[{"id": "3"}]),
+            "an update of the key",
+            [(1, "old"), (2, "old"), (3, "new"), (4, "old")],
+        ),
+    ],
+    ids=["name", "key"],
+)
+def test_a_row_that_came_before_its_name_or_key_was_free_stops_the_job(
+    kafka, topic, target, make_spread, make_cluster, late, deed, rows
+):
+    target.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)")
+    job = make_spread(jdbc(target, **TARGET_LOGIN))
+    cluster = make_cluster(ids="a")
+    cluster["a"].apply(job)
+    began = int(time.time()) * 1000
+
+    def send(record, second, partition):
+        kafka.produce(topic, [record | {"es": began + second * 1000}], partition, timestamp=began + second * 1000)
+
+    send(canal("INSERT", {"id": 1, "v": "old"}), 0, 1)
+    wait_until(lambda: ids(target), "the first row")
+    wait_for_parts(cluster, job.name, partitions(topic))
+    send(canal("INSERT", {"id": 3, "v": "new"}), 3, 1)
+    wait_until(lambda: 3 in ids(target), "the early row")
+    older = canal("INSERT", {"id": 2, "v": "old"}) | {"es": began + 2000}
+    kafka.produce(topic, [older, late | {"es": began + 2000}], 0, timestamp=began + 2000)
+    assert f"has {deed} of shop.t" in cluster["a"].wait_for_state(job.name, "failed")["failure"]["cause"]
+    assert ids(target) == [1, 2, 3]
+
+    cluster["a"].process.kill()
+    job.env["spread"], job.sinks = False, [jdbc(target)]
+    job.command("state set", "--timestamp", str(began + 2000))
+    job.run()
+    assert list(target.sql("SELECT id, v FROM t ORDER BY id")) == rows
+
+
+@pytest.mark.parametrize("grows", ["while it is spread", "before it starts"])
+def test_keys_that_new_partitions_move_keep_their_order(kafka, topic, target, make_spread, make_cluster, grows):
+    target.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)")
+    job = make_spread(jdbc(target, **TARGET_LOGIN))
+    job.env = job.env | {"read_limit.rows_per_second": 100}
+    cluster = make_cluster(ids="a")
+    kafka.produce(topic, canal_inserts(-1), 1)
+    if grows == "while it is spread":
+        cluster["a"].apply(job)
+        wait_for_parts(cluster, job.name, partitions(topic))
+    kafka.produce(topic, canal_inserts(*range(700)), 0)
+    kafka.admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
+    wait_until(lambda: kafka.topics()[topic] == 3, "the new partition")
+    kafka.produce(topic, [canal("DELETE", {"id": 699})], 1)
+    kafka.produce(topic, [canal("DELETE", {"id": 698}), *canal_inserts(700)], 2)
+    cluster["a"].apply(job, wait_for=None)
+    wait_for_parts(cluster, job.name, partitions(topic, 3))
+    cluster["a"].command("job", "wait", job.name)
+    assert ids(target) == [*range(-1, 698), 700]
+
+
 def test_shards_share_a_target_through_a_copy_and_ddl(vitess, table, target, make_vitess_job, make_cluster):
     vitess.ddl(f"CREATE TABLE {table} (id BIGINT PRIMARY KEY, v INT, KEY (v))")
     vitess.shard_by_id(table)

@@ -9,11 +9,14 @@
 namespace millrace {
 
 std::vector<std::string> PartitionParts::parts_of(const Mark& whole) const {
+  const KafkaPosition position = KafkaPosition::of(whole);
   std::vector<std::string> parts;
-  for (const auto& [partition, place] : KafkaPosition::of(whole).partitions) {
+  for (const auto& [partition, place] : position.partitions) {
     // A part reads in the partition's order, and so cannot leave out records that have passed others.
     if (!place.ahead.empty()) return {};
-    if (config_->subscription_of(partition.topic) != nullptr) parts.push_back(partition.text());
+    if (config_->subscription_of(partition.topic) == nullptr) continue;
+    if (position.awaited.contains(partition.topic)) return {};
+    parts.push_back(partition.text());
   }
   return parts;
 }
@@ -25,6 +28,7 @@ Mark PartitionParts::cut(const Mark& whole, const std::string& part) const {
   own.partitions[partition] = all.partitions.at(partition);
   own.topic_ids[partition.topic] = all.topic_ids[partition.topic];
   own.selection = all.selection;
+  own.divided_into = std::prev(all.partitions.upper_bound({partition.topic, INT32_MAX}))->first.index + 1;
   Mark mark;
   put_position(std::move(own), mark);
   return mark;

@@ -21,6 +21,7 @@ constexpr size_t most_in_head = 64;
 constexpr int32_t page_size = 16;
 constexpr std::string_view page_prefix = "offsets:";
 constexpr std::string_view topic_prefix = "topic:";
+constexpr std::string_view awaited_prefix = "awaited:";
 constexpr const char* selection_key = "selection";
 constexpr const char* statements_key = "statements";
 
@@ -58,11 +59,18 @@ void read_places(const Json& object, KafkaPosition& position) {
 void read_head(const Json& head, KafkaPosition& position) {
   read_places(head.at("partitions"), position);
   position.chosen_at = head.value("chosen_at", int64_t{0});
+  position.divided_into = head.value("divided_into", 0);
   for (const Json& stream : head.value("streams", Json::array()))
     position.streams.sequences[stream.at(0)] = stream.at(1);
   if (const auto open = head.find("open"); open != head.end()) {
     position.streams.open = {open->at("stream"), open->at("time"), open->at("ends_part"), open->at("next_topic")};
   }
+}
+
+/// Whether `first` has, or a partition of its topic with a higher number.
+bool has_delivered(const KafkaPosition& position, const TopicPartition& first) {
+  return std::any_of(position.partitions.lower_bound(first), position.partitions.upper_bound({first.topic, INT32_MAX}),
+                     [](const auto& each) { return each.second.next > 0; });
 }
 
 }  // namespace
@@ -76,6 +84,7 @@ KafkaPosition KafkaPosition::of(const Mark& mark) {
     for (const auto& [key, value] : mark.entries) {
       if (is_page_of_offsets(key)) read_places(parse_stored(value), position);
       if (key.starts_with(topic_prefix)) position.topic_ids[key.substr(topic_prefix.size())] = value;
+      if (key.starts_with(awaited_prefix)) position.awaited[key.substr(awaited_prefix.size())] = parse_stored(value);
       if (key == selection_key) position.selection = value;
       if (key == statements_key) position.statements = value;
     }
@@ -130,13 +139,30 @@ PositionWriter::PositionWriter(KafkaPosition position, const Entries& stored) : 
   for (const auto& [topic, id] : position_.topic_ids) {
     if (!id.empty()) wanted[std::string(topic_prefix) + topic] = id;
   }
+  std::erase_if(position_.awaited,
+                [&](const auto& each) { return has_delivered(position_, {each.first, each.second}); });
+  for (const auto& [topic, index] : position_.awaited)
+    wanted[std::string(awaited_prefix) + topic] = std::to_string(index);
   if (!position_.statements.empty()) wanted[statements_key] = position_.statements;
   changes_ = changes_between(stored, wanted);
 }
 
 void PositionWriter::set_place(const TopicPartition& partition, PartitionPlace place) {
+  if (const auto awaited = position_.awaited.find(partition.topic);
+      awaited != position_.awaited.end() && partition.index >= awaited->second && place.next > 0) {
+    position_.awaited.erase(awaited);
+    changes_[std::string(awaited_prefix) + partition.topic] = std::nullopt;
+  }
   position_.partitions[partition] = std::move(place);
   recent_.insert(partition);
+}
+
+void PositionWriter::await(const TopicPartition& partition) {
+  const auto awaited = position_.awaited.find(partition.topic);
+  if (awaited != position_.awaited.end() && awaited->second >= partition.index) return;
+  if (partition.index == 0 || has_delivered(position_, partition)) return;
+  position_.awaited[partition.topic] = partition.index;
+  changes_[std::string(awaited_prefix) + partition.topic] = std::to_string(partition.index);
 }
 
 void PositionWriter::set_topic_id(const std::string& topic, const std::string& id) {
@@ -178,6 +204,7 @@ std::string PositionWriter::head() const {
   text += '}';
   const auto out = std::back_inserter(text);
   if (position_.chosen_at != 0) fmt::format_to(out, R"(,"chosen_at":{})", position_.chosen_at);
+  if (position_.divided_into != 0) fmt::format_to(out, R"(,"divided_into":{})", position_.divided_into);
   if (!position_.streams.sequences.empty()) {
     text += R"(,"streams":[)";
     for (const auto& [stream, sequence] : position_.streams.sequences)

@@ -52,6 +52,11 @@ struct KafkaPosition {
   /// When a person last chose offsets that leave records out; else 0.
   int64_t chosen_at = 0;
   std::string selection;
+  /// Keys move when a topic grows. So until its partition of this number, or a higher one, has delivered a record, the
+  /// changes of one key may wait in two partitions.
+  std::map<std::string, int32_t> awaited;
+  /// Of one part of a spread job: how many partitions its topic had when the job was divided.
+  int32_t divided_into = 0;
   /// The state of a StatementLedger.
   std::string statements;
 
@@ -74,6 +79,8 @@ class PositionWriter {
 
   void set_place(const TopicPartition& partition, PartitionPlace place);
   void set_topic_id(const std::string& topic, const std::string& id);
+  /// Adds to `awaited`, unless such a partition has delivered.
+  void await(const TopicPartition& partition);
   void set_statements(std::string statements);
   void set_streams(StreamPlaces streams) { position_.streams = std::move(streams); }
 

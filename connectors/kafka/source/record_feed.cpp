@@ -25,7 +25,7 @@ RecordFeed::RecordFeed(const KafkaSourceConfig& config, LaneMemory& lane, const 
       request.stop);
   std::optional<Offsets> cut = lane.journal.restart(request.end_before_ordinal);
   add_partitions(start.topics, start.log_starts);
-  merger_->note_ends(cluster_.committed_ends(partitions_), nullptr, kafka_time_now());
+  note_ends(false, kafka_time_now());
   if (config.bounded && !lane.ends) lane.ends = bounded_ends();
   set_ends(cut ? std::move(cut) : lane.ends);
 }
@@ -54,6 +54,7 @@ void RecordFeed::add_partitions(const FoundTopics& topics, const Offsets& log_st
   for (const auto& [name, log_start] : log_starts) {
     const auto [topic, is_new] = topics_.try_emplace(name.topic, Topic{.index = topics_.size()});
     if (is_new) decoders_->push_back(std::make_unique<TopicDecoder>(name.topic, config_, known_tables_, lane_));
+    if (!is_new && name.index == topic->second.description.partitions) position_->await(name);
     topic->second.description = topics.at(name.topic);
     position_->set_topic_id(name.topic, topic->second.description.id);
     if (!position_->position().partitions.contains(name)) position_->set_place(name, {});
@@ -88,7 +89,9 @@ bool RecordFeed::fetch(int timeout_ms) {
   for (bool more = any; more && backlog.has_room() && Clock::now() - surveyed_ < 2s;) more = consumer_->poll(0, use);
   // The library would go on at the old offsets in a topic that was made again, but only after a failed fetch and a
   // longer pause than this. So no record of such a topic is delivered.
-  if (std::exchange(took_record_, false) && Clock::now() - verified_ > 250ms)
+  // A producer learns of new partitions only once they exist. So a part delivers no record whose key they have moved.
+  const bool may_have_moved = config_.part && backlog.partitions().front().scanned > undivided_end_;
+  if (std::exchange(took_record_, false) && (may_have_moved || Clock::now() - verified_ > 250ms))
     require_same_topics(cluster_.look_again());
   return any;
 }
@@ -126,6 +129,11 @@ void RecordFeed::require_same_topics(const FoundTopics& topics) {
     throw Failure(Fault::transient, "the topic " + name + " is gone, or is not the same");
   }
   verified_ = Clock::now();
+  if (!config_.part) return;
+  if (topics.at(config_.part->topic).partitions > position_->position().divided_into) {
+    throw Failure(Fault::blocked, "the topic " + config_.part->topic + " has new partitions");
+  }
+  undivided_end_ = merger_->backlog().partitions().front().committed_end;
 }
 
 bool RecordFeed::look_around() {
@@ -166,10 +174,18 @@ void RecordFeed::survey(bool discover, bool for_merger) {
     add_partitions(topics, added);
     discovered_ = Clock::now();
   }
+  note_ends(for_merger, time);
+  surveyed_ = Clock::now();
+}
+
+void RecordFeed::note_ends(bool for_merger, int64_t time) {
   const Offsets committed = cluster_.committed_ends(partitions_);
   const Offsets written = for_merger ? cluster_.written_ends(partitions_) : Offsets();
   merger_->note_ends(committed, for_merger ? &written : nullptr, time);
-  surveyed_ = Clock::now();
+  // A partition's first record may be the first since the topic grew.
+  for (const auto& [partition, end] : committed) {
+    if (end > 0) position_->await(partition);
+  }
 }
 
 std::string RecordFeed::reason_to_wait() const {

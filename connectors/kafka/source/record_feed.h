@@ -53,6 +53,8 @@ class RecordFeed {
   void take(size_t slot, const rd_kafka_message_t& message);
   void require_anchor(const SourcePartition& partition, const HeldRecord& record);
   void require_same_topics(const FoundTopics& topics);
+  /// Looks up the committed ends, and with `for_merger` the written ones.
+  void note_ends(bool for_merger, int64_t time);
   void survey(bool discover, bool for_merger);
   /// Empty if there is nothing to say.
   [[nodiscard]] std::string reason_to_wait() const;
@@ -74,6 +76,8 @@ class RecordFeed {
   std::unique_ptr<RestingConsumer> consumer_;
 
   bool took_record_ = false;
+  /// Of a part: the records before this offset were written while the topic had no more partitions than at its start.
+  int64_t undivided_end_ = 0;
   Clock::time_point verified_ = Clock::now();
   Clock::time_point surveyed_ = verified_;
   Clock::time_point discovered_ = verified_;

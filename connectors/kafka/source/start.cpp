@@ -167,6 +167,11 @@ KafkaStart start_from(SourceCluster& cluster, const Mark& mark) {
   } else {
     position = KafkaPosition::of(mark);
     require_same_topics(config, logs, position);
+    for (const auto& [partition, start] : logs.starts) {
+      if (!position.partitions.contains(partition) &&
+          position.partitions.contains({partition.topic, partition.index - 1}))
+        position.awaited[partition.topic] = partition.index;
+    }
     if (position.selection != config.selection) put_at_log_start(logs, position);
     // What has appeared since must be there from its first record.
     for (const auto& [partition, start] : logs.starts) position.partitions.try_emplace(partition);

@@ -77,11 +77,12 @@ uint64_t TopicDecoder::add_run(const HeldRecord& record, uint64_t ordinal, bool 
   const size_t offset = batch.raw.size();
   batch.raw.append(record.bytes());
   reinterpret_cast<HeldRecord*>(batch.raw.data() + offset)->completes_update = completes_update;
+  const Operation row_operation = completes_update ? Operation::update : Operation::insert;
   batch.runs.push_back({.decoder = this,
                         .offset = offset,
                         .size = record.size,
                         .count = 1,
-                        .operation = record.may_be_statement ? Operation::ddl : Operation::insert,
+                        .operation = record.may_be_statement ? Operation::ddl : row_operation,
                         .commit_time = record.facts(ordinal).time,
                         .first_ordinal = ordinal});
   batch.weight += weight_of(record);

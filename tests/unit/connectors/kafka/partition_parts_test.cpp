@@ -50,6 +50,22 @@ TEST_F(PartitionPartsTest, JoiningTakesOnlyThePartsOfThisDivision) {
   EXPECT_FALSE(Division::of(all));
 }
 
+TEST_F(PartitionPartsTest, AGrownTopicKeepsItWholeUntilANewPartitionDelivers) {
+  PositionWriter writer(KafkaPosition::of(whole), whole.entries);
+  const auto parts_after = [&](int32_t index, int64_t next) {
+    writer.set_place({"t", index}, {.next = next});
+    Progress progress;
+    writer.write(progress);
+    whole.apply({{.position = progress.position}, progress.entries});
+    return source.parts_of(whole).size();
+  };
+  writer.await({"t", 100});
+  EXPECT_EQ(parts_after(100, 0), 0);
+  EXPECT_EQ(parts_after(99, 500), 0);
+  EXPECT_EQ(parts_after(101, 1), 102);
+  EXPECT_EQ(KafkaPosition::of(source.cut(whole, "t-0")).divided_into, 102);
+}
+
 TEST_F(PartitionPartsTest, RecordsThatHavePassedOthersKeepItWhole) {
   KafkaPosition position = KafkaPosition::of(whole);
   position.partitions[{"t", 5}] = {.next = 5, .last = {.offset = 8}, .ahead = {{1, 9}}};
