@@ -36,8 +36,7 @@ class KafkaSink final : public Sink {
   [[nodiscard]] std::string remains(const std::string& job) const override {
     return fmt::format(
         "Kafka at {} keeps the job's topics, any dead letters in {}, and its position in {}, so a new job of this name "
-        "would go on from there. To clear the position, reset the job's state before you delete it, or run `millrace "
-        "state reset` on its file",
+        "asks whether to go on from there",
         config_.client.servers, letters_topic(config_, job), config_.marks_topic);
   }
 

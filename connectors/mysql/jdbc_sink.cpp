@@ -48,7 +48,7 @@ class JdbcSink final : public Sink {
     const std::string database = quote_name(config_.own_database);
     return fmt::format(
         "MySQL at {0} keeps the job's tables, and its position and dead letters in the database {1}, so a new job of "
-        "this name would go on from there. To clear those, run there:\n"
+        "this name asks whether to go on from there. To clear those, run there:\n"
         "DELETE FROM {1}.dead_letters WHERE id IN {2};\n"
         "DELETE FROM {1}.mark_entries WHERE id IN {2};\n"
         "DELETE FROM {1}.marks WHERE job = {3};",

@@ -128,7 +128,9 @@ void Alerter::save_all() {
     Watched& watched = entry.second;
     if (!watched.unsaved || watched.deleted) continue;
     with_records([&](Records& records) {
-      if (!write_alerts(records, watched.job, watched.stored)) return;
+      StoredAlerts stored = watched.stored;
+      if (node_.file->clustered) stored.alerts = stored.alerts.without_causes();
+      if (!write_alerts(records, watched.job, stored)) return;
       watched.unsaved = false;
       watched.stored.revision = read_alerts(records, watched.job, settings_.rules).revision;
     });

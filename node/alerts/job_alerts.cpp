@@ -102,6 +102,18 @@ Json JobAlerts::recent_json() const {
   return recent;
 }
 
+JobAlerts JobAlerts::without_causes() const {
+  constexpr std::string_view withheld = "the job's status and log tell why";
+  JobAlerts bare = *this;
+  for (const AlertKind kind : {AlertKind::failure, AlertKind::lag}) {
+    bare.alerts_[static_cast<size_t>(kind)].detail = withheld;
+    for (Event& event : bare.recent_) {
+      if (event.kind == name_of(kind)) event.detail = withheld;
+    }
+  }
+  return bare;
+}
+
 Json JobAlerts::json() const {
   Json stored;
   for (const AlertKind kind : alert_kinds) {

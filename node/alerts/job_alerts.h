@@ -49,6 +49,8 @@ class JobAlerts {
   /// Newest first.
   [[nodiscard]] Json recent_json() const;
   [[nodiscard]] Json json() const;
+  /// Leaves out the details that may quote a row.
+  [[nodiscard]] JobAlerts without_causes() const;
 
  private:
   struct Alert {

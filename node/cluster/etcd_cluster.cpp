@@ -113,7 +113,8 @@ class EtcdCluster final : public Cluster {
       throw;
     }
     host.connect(
-        {.is_ours = [this](const UnitName& unit) { return participant_->is_ours(unit); },
+        {.records = &records_,
+         .is_ours = [this](const UnitName& unit) { return participant_->is_ours(unit); },
          // A spread job comes together in one part before it ends.
          .on_finish = [this, &definitions](const JobRecord& run,
                                            const std::string&) { JobBook(*node_, *this, definitions).finish(run); },

@@ -52,9 +52,9 @@ class LoneNode final : public Cluster {
   void start(JobHost& host, const Definitions& definitions, const std::string& /*url*/) override {
     const std::scoped_lock lock(mutex_);
     host_ = &host;
-    host.connect({.on_finish = [this, &definitions](const JobRecord& run, const std::string&) {
-      JobBook(*node_, *this, definitions).finish(run);
-    }});
+    host.connect({.records = &records_, .on_finish = [this, &definitions](const JobRecord& run, const std::string&) {
+                    JobBook(*node_, *this, definitions).finish(run);
+                  }});
     finish_deletions(host);
     for (const auto& [name, job] : jobs_) host.place(job);
   }

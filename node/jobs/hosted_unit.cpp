@@ -9,6 +9,7 @@
 #include "model/job_log.h"
 #include "model/remedy_text.h"
 #include "node/definitions/definitions.h"
+#include "node/jobs/lineage.h"
 #include "node/jobs/start_check.h"
 #include "node/watch/lane_report.h"
 #include "operations/skipping.h"
@@ -273,20 +274,40 @@ void HostedUnit::run_once(Lock& lock) {
   changed_.notify_all();
 }
 
-void HostedUnit::run(const std::shared_ptr<const Job>& job) {
-  StateFolder state(folder(), job->file().name);
-  DisplacementNote(folder()).remove();
+bool HostedUnit::wait_until_ours() {
+  while (!setting_.hooks->is_ours(setting_.name)) {
+    Lock lock(mutex_);
+    waiting_ = "this node cannot be sure that the job is still its own, since it has lost etcd";
+    if (changed_.wait_for(lock, 50ms, [&] { return interrupted_; })) return false;
+  }
+  return true;
+}
+
+bool HostedUnit::clear_for_start(const std::shared_ptr<const Job>& job, MarkStore& marks) {
+  JobRecord record = view().record;
+  const Lineage lineage(*setting_.hooks->records, setting_.node->clustered ? setting_.definitions : nullptr, record,
+                        *job);
   const auto is_wanted = [&] {
     const Lock lock(mutex_);
     waiting_ = "the pre-check is still at work, or waits for a server";
     return !interrupted_;
   };
-  if (!pass_precheck(job, state.marks().read(), is_wanted)) return;
-  while (!setting_.hooks->is_ours(setting_.name)) {
+  lineage.recall_replaced_sinks(marks);
+  if (!pass_precheck(job, marks.read(), is_wanted)) return false;
+  lineage.require_own_position(marks.read());
+  for (auto pause = 0ms;; pause = 50ms) {
     Lock lock(mutex_);
-    waiting_ = "this node cannot be sure that the job is still its own, since it has lost etcd";
-    if (changed_.wait_for(lock, 50ms, [&] { return interrupted_; })) return;
+    if (changed_.wait_for(lock, pause, [&] { return interrupted_; })) return false;
+    record = record_;
+    lock.unlock();
+    if (lineage.note_start()) return true;
   }
+}
+
+void HostedUnit::run(const std::shared_ptr<const Job>& job) {
+  StateFolder state(folder(), job->file().name);
+  DisplacementNote(folder()).remove();
+  if (!wait_until_ours() || !clear_for_start(job, state.marks()) || !wait_until_ours()) return;
   forget_stop(letter_folder(folder()));
   const auto run = std::make_shared<Run>(job, Checkpoints(&state.marks()));
   Lock lock(mutex_);

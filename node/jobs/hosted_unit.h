@@ -18,6 +18,7 @@ namespace millrace {
 
 class Job;
 class JobLog;
+class MarkStore;
 class RunningJob;
 struct LaneStatuses;
 
@@ -87,6 +88,9 @@ class HostedUnit {
   void run_once(Lock& lock);
   /// Returns once the run has ended, and throws its failure.
   void run(const std::shared_ptr<const Job>& job);
+  /// Both are false if the run is no longer wanted.
+  bool wait_until_ours();
+  bool clear_for_start(const std::shared_ptr<const Job>& job, MarkStore& marks);
   void note_failure(const Failure& failure);
   void report_finish(Lock& lock);
   /// These need the lock.

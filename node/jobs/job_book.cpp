@@ -7,10 +7,9 @@
 #include <ranges>
 
 #include "connectors/job.h"
-#include "connectors/mysql/jdbc_sink.h"
-#include "connectors/mysql/target/emptied_target.h"
 #include "model/random_id.h"
 #include "node/jobs/job_changes.h"
+#include "node/jobs/lineage.h"
 #include "node/jobs/stored_job.h"
 
 namespace millrace {
@@ -20,31 +19,6 @@ constexpr uint64_t kept_versions = 100;
 
 std::string history_key(const JobRecord& job, uint64_t version) {
   return job.key_of(fmt::format("history/{:010}", version));
-}
-
-std::string deleted_name_key(const std::string& name) {
-  return "deleted-names/" + name;
-}
-
-/// The new job would go on from the deleted one's marks, and so never bring those rows back.
-void require_no_emptied_target(const Definitions& definitions, const JobDefinition& definition) {
-  std::string remains;
-  try {
-    const Job job(definitions.load(definition));
-    for (const Job::Lane& lane : job.lanes()) {
-      const TargetConfig* const target = target_config_of(*lane.sink);
-      if (target != nullptr && is_emptied_behind_mark(*target, definition.name, lane.name))
-        remains = lane.sink->remains(definition.name);
-    }
-  } catch (const Failure&) {
-    // The job's pre-check says what keeps it from its target.
-    return;
-  }
-  if (remains.empty()) return;
-  throw HttpRefusal(409,
-                    fmt::format("the target's tables are empty, but it still has the position of the deleted job '{}'",
-                                definition.name),
-                    "give the job another name, or clear that position. " + remains);
 }
 
 HttpRefusal no_such_job(const std::string& name) {
@@ -96,8 +70,6 @@ JobBook::Applied JobBook::apply(const Json& submission, const Terms& terms) {
     const JobDefinition definition = draft(submission);
     const std::optional<JobRecord> old = find(definition.name);
     if (terms.if_version) require_version(*terms.if_version, definition.name, old ? old->version : 0);
-    if (!old && cluster_->records().get(deleted_name_key(definition.name)))
-      require_no_emptied_target(*definitions_, definition);
     if (std::optional<Applied> applied = define(old, definition, terms.paused)) return *applied;
   }
 }
@@ -168,7 +140,7 @@ JobRecord JobBook::remove(const std::string& name) {
     const std::optional<JobRecord> job = find(name);
     if (!job) throw no_such_job(name);
     RecordChanges changes{{{job->key(), job->revision}}, {{job->key(), std::nullopt}}, {job->key_of("")}};
-    changes.writes.push_back({deleted_name_key(name), encode_record({})});
+    changes.writes.push_back({Lineage::deleted_name_key(name), encode_record({})});
     if (!node_->clustered) changes.writes.push_back({std::string(deleted_prefix) + job->id, encode_record({})});
     if (!cluster_->records().commit(changes)) continue;
     cluster_->job_changed(name);
@@ -190,7 +162,6 @@ bool JobBook::store(JobRecord& job, const Json& history_entry) {
     throw Failure(Fault::usage, fmt::format("the job takes over {} bytes", Records::most_value_bytes),
                   "choose tables by pattern, or split the job");
   }
-  if (job.revision == 0) changes.writes.push_back({deleted_name_key(job.name()), {}});
   if (!history_entry.is_null()) {
     changes.writes.push_back({history_key(job, job.version), encode_record(history_entry)});
     if (job.version > kept_versions) changes.writes.push_back({history_key(job, job.version - kept_versions), {}});

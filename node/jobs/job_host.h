@@ -16,6 +16,7 @@ namespace millrace {
 
 class Definitions;
 class HostedUnit;
+class Records;
 struct NodeFile;
 
 /// What is placed on a node: a whole job, or one partition or shard of a spread one.
@@ -29,6 +30,7 @@ struct UnitName {
 
 /// What a unit asks of those around it. Called on the unit's thread.
 struct UnitHooks {
+  Records* records = nullptr;
   /// Whether it is sure that the unit is still this node's. A unit starts, and so fences its sinks, only then.
   std::function<bool(const UnitName&)> is_ours = [](const UnitName&) { return true; };
   /// A bounded run has reached its end.

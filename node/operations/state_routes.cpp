@@ -1,5 +1,6 @@
 #include "node/jobs/hosted_unit.h"
 #include "node/jobs/job_book.h"
+#include "node/jobs/lineage.h"
 #include "node/operations/owned_job.h"
 #include "node/operations/request_body.h"
 #include "node/operations/routes.h"
@@ -61,7 +62,16 @@ HttpResponse while_stopped(const OwnedJob& owned, const Change& work) {
   return json_response(result);
 }
 
-HttpResponse change_marks(const NodeParts& node, const OwnedJob& owned, const Change& work) {
+Lineage lineage_of(const NodeParts& node, const OwnedJob& owned) {
+  return {node.cluster->records(), node.file->clustered ? node.definitions : nullptr, owned.record, *owned.job};
+}
+
+HttpResponse change_marks(const NodeParts& node, const OwnedJob& owned, const Change& change) {
+  const Change work = [&](const auto& folder) {
+    Json result = change(folder);
+    lineage_of(node, owned).note_choice(StateFolder::peek(folder, owned.record.name()));
+    return result;
+  };
   if (owned.unit->name().part.empty()) return while_stopped(owned, work);
   return json_response(with_parts_paused(node, owned.record, work));
 }
@@ -79,7 +89,9 @@ HttpResponse set(const NodeParts& node, const OwnedJob& owned, const HttpRequest
                   "give one of gtid, file (with or without pos), timestamp, offsets and from");
   }
   return change_marks(node, owned, [&](const auto& folder) {
-    return from ? take_state_over(*owned.job, folder, sink, *from) : set_state(*owned.job, folder, sink, choice);
+    if (!from) return set_state(*owned.job, folder, sink, choice);
+    lineage_of(node, owned).recall_replaced_sinks(StateFolder(folder, owned.record.name()).marks());
+    return take_state_over(*owned.job, folder, sink, *from);
   });
 }
 

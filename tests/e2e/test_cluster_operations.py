@@ -109,3 +109,27 @@ def test_a_cutover_tells_how_to_start_the_reverse_job(target, make_job, make_clu
     node.command("job", "wait", back.name)
     assert_same(target, old)
     assert "copied" not in node.command("job", "logs", back.name).stdout
+
+
+def test_an_edited_sink_does_not_start_anew_on_another_node(db, target, make_job, make_cluster):
+    db.sql(CHURN_TABLE)
+    job = make_job(db.source() | SOURCE_LOGIN, jdbc(target, **TARGET_LOGIN))
+    cluster = make_cluster(ids="ab")
+    cluster["a"].apply(job)
+    db.sql("INSERT INTO t VALUES (1, 0)")
+    owner = cluster.owner(job.name)
+    owner.command("job", "wait", job.name)
+    owner.command("job", "pause", job.name)
+    (old,) = (lane["sink"] for lane in owner.status(job.name)["lanes"])
+    other = cluster.other_than(owner)
+    owner.process.stop()
+    db.sql("INSERT INTO t VALUES (2, 0)")
+
+    job.sinks = [jdbc(target, table="moved", **TARGET_LOGIN)]
+    other.apply(job, wait_for=None)
+    other.command("job", "resume", job.name)
+    assert f'"{old}", which stopped at' in other.wait_for_state(job.name, "failed")["failure"]["cause"]
+    other.command("state", "set", job.name, "--from", old)
+    other.wait_for_state(job.name, "running")
+    other.command("job", "wait", job.name)
+    assert [row["id"] for row in target.rows("moved")] == [2]

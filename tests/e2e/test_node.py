@@ -256,13 +256,15 @@ def test_two_nodes_cannot_share_a_state_folder(node, make_node):
     assert f"process {node.process.pid} holds the lock" in second.stderr
 
 
-@pytest.mark.parametrize("emptying", ["TRUNCATE t", "DROP TABLE t"])
-def test_a_deleted_jobs_position_is_not_taken_up_over_an_emptied_target(db, target, mirror, node, emptying):
+@pytest.mark.parametrize(("meanwhile", "choice"), [("DO 0", "set"), ("TRUNCATE t", "reset"), ("DROP TABLE t", "reset")])
+def test_a_person_says_what_becomes_of_a_deleted_jobs_position(db, target, mirror, node, meanwhile, choice):
     node.apply(mirror)
     wait_until_same(node.process, db, target)
-    node.api("DELETE", job_path(mirror.name))
-    target.sql(emptying)
-    refusal = node.api("POST", "/jobs", {"text": mirror.path.read_text()}, status=409)["error"]
-    target.sql(refusal["remedy"].partition("\n")[2])
-    node.apply(mirror)
+    target.sql(meanwhile)
+    for _ in range(2):
+        node.api("DELETE", job_path(mirror.name))
+        failure = node.apply(mirror, wait_for="failed")["failure"]
+        assert "position of a deleted job" in failure["cause"] and f"state {choice}" in failure["remedy"]
+    db.sql("UPDATE t SET v = 7")
+    node.command("state", choice, mirror.name)
     wait_until_same(node.process, db, target)

@@ -24,6 +24,9 @@ def test_an_alert_outlives_the_node_that_sent_it(db, target, make_cluster, make_
     owner.process.wait_until(lambda: metric(owner.port, "millrace_alert_messages_total", '"sent"'), "the message")
     assert [alert["job"] for alert in other.api("GET", "/alerts")] == [job.name]
     assert {line["node"] for line in other.api("GET", job_path(job.name, "/logs"))} == {owner.id}
+    assert "small" in webhook.messages[0]["alerts"][0]["detail"]
+    owner.process.wait_until(lambda: other.api("GET", job_path(job.name, "/alerts"))["firing"], "the stored alert")
+    assert not any("small" in value for value in cluster.etcd.contents(cluster.prefix).values())
     owner.process.kill()
     cluster.owner(job.name, avoiding=owner, state="failed")
     other.process.wait_until(lambda: metric(other.port, "millrace_alerts_firing") == 1, "the alert to be taken over")
