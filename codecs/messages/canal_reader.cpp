@@ -58,6 +58,12 @@ bool has_number(const JsonValue* row) {
   return std::any_of(row + 1, row + row->extent, [](const JsonValue& value) { return value.kind == JsonKind::number; });
 }
 
+/// Only it writes JSON numbers beside `mysqlType`. A row may have none, but it alone has also `sqlType` without `id`.
+bool is_from_oceanbase(const JsonValue& record, std::string_view types, const JsonValue* row) {
+  return has_number(row) ||
+         (!record.has("id") && record["sqlType"].object() != nullptr && types.find('(') == std::string_view::npos);
+}
+
 /// The type TRUNCATE does not tell: ALTER TABLE ... TRUNCATE PARTITION has it too.
 bool truncates_own_table(const Heading& heading, std::string_view sql) {
   const LoggedStatement statement{.sql = std::string(sql), .database = std::string(heading.database)};
@@ -119,7 +125,7 @@ class CanalReader final : public JsonReader {
     if (types != nullptr) heading.types = types->text;
     if (const JsonValue& key = record["pkNames"]; key.kind == JsonKind::array) heading.key = &key;
     if (types != nullptr) {
-      heading.spelling = has_number(Rows(rows).take()) ? &oceanbase_ : &canal_;
+      heading.spelling = is_from_oceanbase(record, types->text, Rows(rows).take()) ? &oceanbase_ : &canal_;
     } else {
       heading.spelling = record.has("isDdl") ? &canal_ : &flink_;
     }
@@ -151,7 +157,6 @@ class CanalReader final : public JsonReader {
   }
 
   SpellingPtr canal_;
-  /// The one producer with `mysqlType` and JSON numbers.
   SpellingPtr oceanbase_;
   /// Flink and SeaTunnel, whose records have neither `mysqlType` nor `isDdl`.
   SpellingPtr flink_;

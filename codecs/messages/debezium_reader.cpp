@@ -46,6 +46,7 @@ class DebeziumReader final : public JsonReader {
                             .time_unit = TimeUnit::adaptive,
                             .quoted_json = true,
                             .packed_decimals = true,
+                            .scales_in_doubt = true,
                             .wrapped_unsigned = true})),
         schemas_(*spelling_, set.bytes.has_value()) {
     Spelling vitess = *spelling_;

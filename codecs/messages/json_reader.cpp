@@ -71,6 +71,7 @@ SpellingPtr SpellingSettings::over(Spelling usual) const {
   usual.quoted_json = quoted_json.value_or(usual.quoted_json);
   usual.packed_decimals = packed_decimals.value_or(usual.packed_decimals);
   usual.decimals_in_doubt = usual.packed_decimals && !packed_decimals;
+  usual.scales_in_doubt = usual.scales_in_doubt && !same_scales;
   usual.packed_unsigned = packed_unsigned.value_or(usual.packed_unsigned);
   usual.wrapped_unsigned = usual.wrapped_unsigned && !usual.packed_unsigned;
   usual.timestamp_seconds = timestamp_seconds.value_or(usual.timestamp_seconds);

@@ -34,6 +34,8 @@ struct SpellingSettings {
   std::optional<bool> timestamp_seconds;
   std::optional<TimeUnit> time_unit;
   std::optional<absl::TimeZone> zone;
+  /// The target's columns have the source's scales.
+  bool same_scales = false;
 
   [[nodiscard]] SpellingPtr over(Spelling usual) const;
 };

@@ -34,6 +34,8 @@ struct Spelling {
   bool packed_unsigned = false;
   /// `packed_decimals` is only a default, so a string that could as well be digits is refused.
   bool decimals_in_doubt = false;
+  /// The target's column may not be declared as the source's, so a value that needs its scale is refused.
+  bool scales_in_doubt = false;
   /// `bytes` is not known, so no string is read as bytes.
   bool bytes_in_doubt = false;
   /// A BIGINT UNSIGNED of 2^63 or more is negative.

@@ -9,6 +9,9 @@ namespace millrace {
 /// that says what was expected, and holds neither the value nor the column's name.
 Cell typed_cell(const Cell& cell, const Column& source, const Column& target, Arena& arena);
 
+/// The column for a target that is known to have the source's scales.
+Column with_trusted_scale(Column column);
+
 /// The place of a label, in any letter case if the collation allows. The number of labels if it is none of them.
 size_t label_index(const Column& column, std::string_view label);
 

@@ -9,7 +9,11 @@ namespace millrace {
 std::string HoconField::shown_key(std::string_view prefix) const {
   if (concealed) return "the name after the unquoted secret";
   if (!is_plain_word(key)) return "the name on this line";
-  return '\'' + std::string(prefix) + key + '\'';
+  // Debezium puts a salt at the end of a property's name.
+  constexpr std::string_view before_salt = ".with.salt.";
+  const std::string name = std::string(prefix) + key;
+  const size_t salted = name.find(before_salt);
+  return '\'' + (salted == std::string::npos ? name : name.substr(0, salted + before_salt.size()) + "SALT") + '\'';
 }
 
 bool HoconNode::is_pending() const {

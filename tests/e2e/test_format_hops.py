@@ -66,7 +66,7 @@ def test_real_debeziums_topic_is_applied(db, kafka, target, make_job, tmp_path, 
         change_every_type(db, "t")
         db.sql("UPDATE t SET tx = 'the last change' WHERE id = 13")
         debezium.finish()
-    applier(kafka, make_job, db.name, target, {"format": "debezium_json"}).run()
+    applier(kafka, make_job, db.name, target, {"format": "debezium_json", "same_scales": bool(properties)}).run()
     assert_same(db, target)
 
 

@@ -236,8 +236,10 @@ def test_a_sampled_record_of_a_missing_table_may_become_a_dead_letter(kafka, top
     assert (ids(target), len(letters(job))) == ([1], 1)
 
 
+@pytest.mark.parametrize("routed", [False, True])
 @pytest.mark.parametrize("behavior", ["evolve", "ignore"])
-def test_statements_that_touch_no_table_of_the_job_are_passed_over(kafka, topic, target, job, behavior):
+def test_statements_that_touch_no_table_of_the_job_are_passed_over(kafka, topic, target, job, behavior, routed):
+    job.transforms = [("Route", {"rules": [{"from": "shop.t", "table": "other.t"}]})] * routed
     job.sinks = [jdbc(target, **{"schema-changes.behavior": behavior})]
     idle = ["DROP DATABASE shop", "CREATE DATABASE shop", "GRANT ALL ON *.* TO apply", "CREATE VIEW w AS SELECT 1"]
     records = [canal_ddl(sql, "QUERY", table="") for sql in idle]
@@ -273,3 +275,13 @@ def test_a_key_is_found_in_any_letter_case(kafka, topic, target, job):
     kafka.produce(topic, [canal("INSERT", {"id": 1}, table="made", pkNames=["ID"])] * 2)
     job.run()
     assert target.sql("SELECT id FROM made") == [(1,)]
+
+
+def test_a_scale_that_debezium_does_not_tell_is_not_guessed(kafka, topic, target, job):
+    target.sql("ALTER TABLE t MODIFY v DECIMAL(9, 2)")
+    kafka.produce(topic, [{"op": "c", "source": {"db": "shop", "table": "t"}, "after": {"id": 1, "v": "BNI="}}])
+    job.source["format"] = "debezium_json"
+    assert "same_scales = true" in job.run(status=5).stderr
+    job.source["same_scales"] = True
+    job.run()
+    assert str(target.value("SELECT v FROM t")) == "12.34"

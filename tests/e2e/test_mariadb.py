@@ -3,6 +3,7 @@
 import pytest
 
 from rig import Mysql, replay
+from rig.letters import stop_and_skip
 from rig.replication import logged_gtids
 from rig.workload import CHURN_TABLE, fill
 
@@ -134,3 +135,11 @@ def test_partial_images_fail_the_check(server, job, cleanup):
     server.sql("SET GLOBAL binlog_row_image = NOBLOB")
     cleanup.callback(server.sql, "SET GLOBAL binlog_row_image = FULL")
     assert "REPLACE" in job.command("check", status=3).stdout
+
+
+def test_a_sessions_partial_update_stops_the_job(db, job):
+    db.sql("INSERT INTO t VALUES (1, 1); SET binlog_row_image = MINIMAL; UPDATE t SET v = 2")
+    stop_and_skip(job, "an update without the whole row")
+    db.sql("REPLACE INTO t (id) VALUES (1)")
+    assert "an update without the whole row" in job.run(status=5).stderr
+    assert [change["after"]["v"] for change in job.changes()] == [1, 2]

@@ -99,7 +99,7 @@ def test_debeziums_modes_make_the_round_trip(db, target, producer, read_into, mo
     fill_every_type(db, "every")
     change_every_type(db, "every")
     job.run()
-    read_into(db.name, debezium(modes))
+    read_into(db.name, debezium(modes) | {"same_scales": bool(schemas)})
     assert_same(db, target)
 
 
@@ -117,7 +117,16 @@ def test_real_debeziums_corner_values_and_ddl_without_schemas(db, target, kafka,
         db.sql("INSERT INTO far VALUES (2, 1.4e-45, '838:59:59', '', 0), (3, 2e23, '-01:00:00', '', -0.1)")
         db.sql("INSERT INTO far VALUES (18446744073709551615, 3.4e38, 0, 'the last row', 1.5)")
         peer.finish()
-    read_into(db.name, {"format": "debezium_json"})
+    read_into(db.name, {"format": "debezium_json", "same_scales": True})
+    assert_same(db, target)
+
+
+def test_a_table_that_the_job_made_has_the_scales_of_the_source(db, target, producer, read_into):
+    job = producer(debezium(NO_SCHEMAS))
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, d DECIMAL(9, 2), at DATETIME(6))")
+    db.sql("INSERT INTO t VALUES (1, 12.34, '1970-01-02')")
+    job.run()
+    read_into(db.name, debezium({}))
     assert_same(db, target)
 
 

@@ -56,6 +56,19 @@ def test_triggers_that_would_fire_twice_fail(db, target, make_job):
     assert "audit on" in checked(make_job(db.source(), jdbc(target, schema_save_mode="IGNORE")), 0)
 
 
+def test_triggers_that_the_user_cannot_see_fail_unless_the_job_made_the_table(db, target, make_job):
+    db.sql(TABLE)
+    user = f"user_{target.name}"
+    target.sql(f"CREATE USER {user} IDENTIFIED BY 'pw'; GRANT ALL ON _millrace.* TO {user}")
+    target.sql(f"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON {target.name}.* TO {user}; {TABLE}")
+    job = make_job(db.source() | {"startup.mode": "initial"}, jdbc(target, username=user, password="pw"))
+    assert "GRANT TRIGGER" in checked(job, 3)
+    target.sql("DROP TABLE t")
+    job.run()
+    job.run()
+    assert_twins(db, target)
+
+
 def test_grants_count_through_roles_and_patterns(db, target, make_job):
     db.sql(TABLE)
     user, role = f"user_{target.name}", f"role_{target.name}"

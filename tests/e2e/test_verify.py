@@ -220,3 +220,22 @@ def test_a_rate_is_kept_and_progress_shown(make_job, db, target):
 
 def test_a_job_without_a_mysql_target_is_refused(make_job, db):
     assert "has no Jdbc sink" in make_job(db.source()).command("verify", status=2).stderr
+
+
+@pytest.mark.parametrize("origin", ["before the job", "the job other"])
+def test_a_repair_spares_rows_from_elsewhere(db, target, make_job, origin):
+    sink = jdbc(target, data_save_mode="APPEND_DATA")
+    for database in (db, target):
+        database.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT)")
+    db.sql("INSERT INTO t VALUES (1, 1), (2, 2)")
+    job = make_job(db.source() | COPY, sink)
+    if origin == "before the job":
+        target.sql("INSERT INTO t VALUES (9, 9)")
+    job.run()
+    if origin == "the job other":
+        with db.server.database() as other:
+            other.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (9, 9)")
+            make_job(other.source() | COPY, sink, env={"job.name": f"other-{other.name}"}).run()
+    target.sql("DELETE FROM t WHERE id = 1; UPDATE t SET v = 0 WHERE id = 2")
+    assert f"rows from {origin}" in verify(job, "--repair", status=4)["t"]["not_repaired"]
+    assert target.rows("t") == [{"id": n, "v": n} for n in (1, 2, 9)]

@@ -42,7 +42,6 @@ class RandomLoad:
         self.db = db
         self.history: list[str] = []
         self._random = random
-        self._replace = "REPLACE"
         self._size = size
         self._numbers = itertools.count()
         self._text_keys = random.random() < 0.3
@@ -62,9 +61,8 @@ class RandomLoad:
         """One transaction, which is sometimes XA, has a partial row image, or has foreign keys switched off."""
         random = self._random
         image = random.choice(["FULL"] * 6 + ["MINIMAL", "NOBLOB"])
-        # In a partial image, MariaDB leaves out the columns that REPLACE resets.
-        logs_replace = image == "FULL" or not isinstance(self.db.server.flavour, Mariadb)
-        self._replace = "REPLACE" if logs_replace else "INSERT IGNORE"
+        # A partial update from MariaDB stops a job.
+        image = "FULL" if isinstance(self.db.server.flavour, Mariadb) else image
         self._run(f"SET binlog_row_image = {image}, foreign_key_checks = {random.random() > 0.1:d}")
         xid = f"'{self.db.name}-{next(self._numbers)}'" if random.random() < 0.05 else None
         self._run(f"XA START {xid}" if xid else "BEGIN")
@@ -102,7 +100,7 @@ class RandomLoad:
         changes: list[Callable[[], object]] = [
             lambda: self._insert(table, "INSERT IGNORE", 8),
             lambda: self._insert(table, "INSERT IGNORE", 8),
-            lambda: self._insert(table, self._replace, 1),
+            lambda: self._insert(table, "REPLACE", 1),
             lambda: self._insert(table, "INSERT", 2, "ON DUPLICATE KEY UPDATE v = v + 1"),
             lambda: self._run(f"UPDATE {name} SET v = v + 1{self._new_values(table)} WHERE {some}"),
             lambda: self._run(f"UPDATE {name} SET {self._random.choice('pq')} = {first} WHERE {some}"),

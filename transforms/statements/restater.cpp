@@ -258,12 +258,22 @@ class Restater {
   SchemaChange made_;
 };
 
+/// As a queue tells of it, in one record for all its tables.
+bool drops_a_database(const Change& change) {
+  if (!change.table->name.table.empty()) return false;
+  const std::optional<Statement> statement = parsed_statement_of(schema_change_of(change));
+  return change.operation == Operation::truncate || (statement && std::holds_alternative<DropDatabase>(*statement));
+}
+
 }  // namespace
 
 void restate(const Change& change, const Step& step, ChangeList& out) {
   step.admit(change);
+  const std::vector<Layout> layouts = step.layouts(*change.table);
+  // No rule takes a statement without a table. Such a sink knows which of its tables the database fills.
+  if (layouts.empty() && step.context().sink_follows_shards && drops_a_database(change)) out.changes.push_back(change);
   std::set<TableName> done;
-  for (const Layout& layout : step.layouts(*change.table)) {
+  for (const Layout& layout : layouts) {
     if (done.insert(layout.table->name).second) Restater(change, step, layout, out).add();
   }
 }

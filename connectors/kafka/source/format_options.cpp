@@ -68,6 +68,11 @@ std::vector<Option> spelling_options() {
        .fallback = "UTC",
        .help = "The zone of a TIMESTAMP that names none: that of Canal's JVM, say.",
        .aliases = {"server-time-zone"}},
+      {.name = "same_scales",
+       .type = OptionType::boolean,
+       .fallback = "false",
+       .help = "The target's DECIMAL and DATETIME columns have the source's scales, which Debezium's records without "
+               "schemas do not tell."},
       {.name = "debezium.decimal.handling.mode",
        .type = OptionType::choice,
        .fallback = "precise",
@@ -190,7 +195,8 @@ void choose(const Settings& settings, std::string_view option, std::optional<Val
 SpellingSettings read_spelling(const Settings& settings) {
   using enum BytesSpelling;
   using enum TimeUnit;
-  SpellingSettings set{.zone = read_time_zone(settings, "values.time_zone")};
+  SpellingSettings set{.zone = read_time_zone(settings, "values.time_zone"),
+                       .same_scales = settings.boolean("same_scales")};
   choose(settings, "debezium.binary.handling.mode", set.bytes,
          {{"base64", base64}, {"base64-url-safe", base64_url}, {"hex", hex}});
   choose(settings, "values.binary", set.bytes, {{"latin1", code_points}, {"base64", base64}, {"hex", hex}});
@@ -210,7 +216,7 @@ SpellingSettings read_spelling(const Settings& settings) {
 void reject_unfit_spellings(const Settings& settings, const std::string& format) {
   const bool debezium = format.ends_with("debezium_json");
   for (const Option& option : spelling_options()) {
-    const bool fits = option.name == "values.time_zone" || option.name.starts_with("debezium.") == debezium;
+    const bool fits = option.name == "values.time_zone" || option.name.starts_with("values.") != debezium;
     if (!fits && settings.has(option.name)) {
       settings.reject(option.name, std::string(option.name) + " does not apply to format = " + format,
                       debezium ? "use the `debezium` options" : "use the `values` options");

@@ -6,6 +6,27 @@
 #include "connectors/mysql/binlog/unlogged_cascades.h"
 
 namespace millrace {
+namespace {
+
+/// MariaDB logs a REPLACE as an update, and in a partial image leaves out the columns that it has reset.
+void refuse_partial_update(const RowPlan& plan, std::string_view rows, HeldTransaction& into) {
+  const Table& table = *plan.table();
+  ByteReader event(rows);
+  const size_t columns = ByteReader(rows).packed();
+  const LoggedColumns after = read_images(Operation::update, event, columns).second;
+  size_t column = 0;
+  while (column < columns && after.has(column)) ++column;
+  if (column == columns) return;
+  Refusal{
+      {Fault::blocked,
+       table.name.dotted() + ": MariaDB has logged an update without the whole row, which hides what a REPLACE resets",
+       "keep binlog_row_image at FULL in every session, and run `millrace resnapshot`; or, if it was an UPDATE, "
+       "deliver it with `millrace skip`"},
+      {.table = table.name, .operation = "event", .raw = std::string(rows)}}
+      .add_to(into);
+}
+
+}  // namespace
 
 void RowCollector::collect(EventRole role, const BinlogCursor& cursor, HeldTransaction& into) {
   switch (role) {
@@ -14,7 +35,9 @@ void RowCollector::collect(EventRole role, const BinlogCursor& cursor, HeldTrans
       statement_tables_.emplace_back(header.table_id, &table_described_by(header.description, cursor.event().family));
       break;
     }
-    case EventRole::rows: collect_rows(parse_rows_event(cursor.event()), cursor.event_offset(), into); break;
+    case EventRole::rows:
+      collect_rows(parse_rows_event(cursor.event()), cursor.event().family, cursor.event_offset(), into);
+      break;
     case EventRole::savepoint: into.set_savepoint(cursor.transaction().subject()); break;
     case EventRole::rollback_to_savepoint: into.roll_back_to(cursor.transaction().subject()); break;
     case EventRole::rollback: into.clear(); break;
@@ -62,7 +85,7 @@ const RowCollector::MappedTable& RowCollector::table_described_by(std::string_vi
   return tables_.emplace(description, std::move(table)).first->second;
 }
 
-void RowCollector::collect_rows(const RowsEvent& event, uint64_t offset, HeldTransaction& into) {
+void RowCollector::collect_rows(const RowsEvent& event, ServerFamily family, uint64_t offset, HeldTransaction& into) {
   // The server may end a statement with an event that has this id and no rows.
   constexpr uint64_t no_table = 0xFFFF'FFFF'FFFF;
   const MappedTable* table = nullptr;
@@ -85,6 +108,7 @@ void RowCollector::collect_rows(const RowsEvent& event, uint64_t offset, HeldTra
     refuse_cascades(plan, table->traps, rows, measure.count, into);
   }
   if (!table->captured) return;
+  if (family == ServerFamily::mariadb && event.operation == Operation::update) refuse_partial_update(plan, rows, into);
   into.keep(plans_owner_);
   // Where the log has the rows that a cascade changed, a sink must not repeat it.
   const bool skips_foreign_keys = !event.foreign_key_checks || history_->logs_cascades();

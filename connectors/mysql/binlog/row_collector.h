@@ -48,7 +48,7 @@ class RowCollector {
   };
 
   const MappedTable& table_described_by(std::string_view description, ServerFamily family);
-  void collect_rows(const RowsEvent& event, uint64_t offset, HeldTransaction& into);
+  void collect_rows(const RowsEvent& event, ServerFamily family, uint64_t offset, HeldTransaction& into);
 
   SchemaHistory* history_;
   CharsetCatalog* charsets_;

@@ -7,6 +7,7 @@
 
 #include "codecs/ddl/names.h"
 #include "codecs/formats/format.h"
+#include "codecs/messages/typed_cell.h"
 #include "codecs/text/sql_text.h"
 
 namespace millrace {
@@ -30,7 +31,9 @@ RowRoute::RowRoute(const Table& incoming, TargetTable target, const Destination&
       unknown_.push_back(place);
       continue;
     }
-    fields_.push_back({place, ValueWriter(incoming.columns[place], columns[column])});
+    const Column* from = &incoming.columns[place];
+    if (from->untyped && target_.is_own) from = &trusted_.emplace_back(with_trusted_scale(*from));
+    fields_.push_back({place, ValueWriter(*from, columns[column])});
     if (std::ranges::count(target_.updates_cascade, column) > 0) cascading_values_.push_back(place);
   }
   std::ranges::sort(fields_, {}, [](const Field& field) { return &field.writer.target(); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <optional>
 #include <span>
 #include <string>
@@ -106,6 +107,8 @@ class RowRoute {
   const Table* incoming_;
   TargetTable target_;
   const Destination* destination_;
+  /// Those of the incoming columns that are read by the scales of a target that `is_own`.
+  std::list<Column> trusted_;
   /// In the target's order.
   std::vector<Field> fields_;
   std::vector<Field> written_;

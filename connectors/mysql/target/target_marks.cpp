@@ -85,6 +85,16 @@ std::optional<TargetMarks::Stored> TargetMarks::read(MysqlConnection& connection
   return stored;
 }
 
+void TargetMarks::read_other_jobs(MysqlConnection& connection,
+                                  const std::function<void(const std::string&, const Entries&)>& use) const {
+  for (const MysqlConnection::Row& lane :
+       connection.query(fmt::format("SELECT job, id FROM {}.marks WHERE job <> {}", database_, quote_text(job_)))) {
+    TargetMarks other = *this;
+    other.id_ = lane[1];
+    use(lane[0], other.read_entries(connection).notes);
+  }
+}
+
 TargetMarks::Stored TargetMarks::read_entries(MysqlConnection& connection) const {
   Stored stored;
   for (MysqlConnection::Row& row : connection.query(

@@ -32,6 +32,9 @@ class TargetMarks {
   /// Both are empty if the target has no mark. They lock nothing, and read in the session's transaction if it has one.
   [[nodiscard]] std::optional<MarkHead> read_head(MysqlConnection& connection) const;
   [[nodiscard]] std::optional<Stored> read(MysqlConnection& connection) const;
+  /// Shows `use` the notes of each lane of the target's other jobs.
+  void read_other_jobs(MysqlConnection& connection,
+                       const std::function<void(const std::string& job, const Entries& notes)>& use) const;
   /// Makes the session's transaction one of the lane's in the binlog, and keeps the lane from committing until it ends.
   [[nodiscard]] std::optional<MarkHead> sign(MysqlConnection& connection) const;
   /// Whether a process has taken the lane over, and is still connected.

@@ -20,6 +20,8 @@ struct TargetTable {
   std::string fingerprint;
   /// For each incoming column, its place in `definition`. A value for `no_column` is refused, row by row.
   std::vector<uint32_t> columns;
+  /// The job has made it from the source's definition.
+  bool is_own = false;
   /// Some foreign key of the target cascades, or sets NULL, when a row of this table is deleted.
   bool deletes_cascade = false;
   /// The places in `definition` of the columns whose update does that.

@@ -6,6 +6,7 @@
 
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/schema/some_of.h"
+#include "connectors/mysql/target/target_marks.h"
 #include "connectors/mysql/target_schema/grants.h"
 #include "connectors/mysql/target_schema/source_check.h"
 #include "connectors/mysql/target_schema/target_schema.h"
@@ -39,6 +40,8 @@ class TargetCheck {
   TargetCheck(const TargetConfig& config, const SinkRequest& request, MysqlSession& session, bool resumes,
               Report& report)
       : config_(config),
+        marks_(config.own_database, request.job, request.lane),
+        session_(session),
         resumes_(resumes),
         report_(report),
         server_(session),
@@ -193,9 +196,6 @@ class TargetCheck {
       if (sharers_.contains(server_.folded({row[0], row[1]})))
         triggers.push_back(fmt::format("{} on {}.{}", row[2], row[0], row[1]));
     }
-    const auto hides_triggers = [&](const auto& entry) {
-      return server_.find(entry.first) && !grants_.allow("trigger", entry.first);
-    };
     const std::string cause =
         "the source's rows already hold what its triggers did, and these would fire again: " + some_of(triggers);
     if (!triggers.empty() && config_.schema_save_mode != SchemaSaveMode::ignore) {
@@ -203,9 +203,36 @@ class TargetCheck {
                    "drop them until the cutover, or set schema_save_mode = IGNORE to keep them");
     } else if (!triggers.empty()) {
       report_.warn("target triggers", cause, "drop them until the cutover, unless the source has no such triggers");
-    } else if (std::ranges::any_of(sharers_, hides_triggers)) {
-      report_.warn("target triggers", "the user cannot see whether the tables have triggers, which would fire twice",
-                   "GRANT TRIGGER on them to the target's user");
+    } else {
+      check_hidden_triggers();
+    }
+  }
+
+  void check_hidden_triggers() {
+    std::set<TableName> hidden;
+    for (const auto& [name, sharers] : sharers_) {
+      if (server_.find(name) && !grants_.allow("trigger", name)) hidden.insert(name);
+    }
+    if (hidden.empty()) return;
+    const std::string cause = "the user cannot see whether these have triggers, which would fire twice: ";
+    const std::string remedy = "GRANT TRIGGER on them to the target's user";
+    const auto listed = [](const std::set<TableName>& names) {
+      std::vector<std::string> dotted(names.size());
+      std::ranges::transform(names, dotted.begin(), &TableName::dotted);
+      return some_of(dotted);
+    };
+    std::set<TableName> others = hidden;
+    if (const auto stored = resumes_ ? marks_.read(session_.connection()) : std::nullopt) {
+      const SchemaNotes notes(stored->notes, {});
+      for (const auto& [source, note] : notes.tables()) {
+        if (!note.shape.empty()) others.erase(note.target);
+      }
+    }
+    // The job makes its tables without triggers.
+    if (others.empty() || config_.schema_save_mode == SchemaSaveMode::ignore) {
+      report_.warn("target triggers", cause + listed(hidden), remedy);
+    } else {
+      report_.fail("target triggers", cause + listed(others), remedy + ", or set schema_save_mode = IGNORE");
     }
   }
 
@@ -222,6 +249,8 @@ class TargetCheck {
   }
 
   const TargetConfig& config_;
+  TargetMarks marks_;
+  MysqlSession& session_;
   bool resumes_;
   Report& report_;
   TargetServer server_;

@@ -98,6 +98,7 @@ class MysqlTargetSchema final : public TargetSchema {
       for (const OwedAlteration& owed : note.owed) follow_renaming(name, owed.renamed_columns);
       target.columns.push_back(place_of(*target.definition, name));
     }
+    target.is_own = !note.shape.empty();
     const TargetServer::Cascade cascade = server_.cascade_from(target.name);
     target.deletes_cascade = cascade.on_delete;
     if (config_.unordered_tables && (cascade.on_delete || !cascade.updated_columns.empty())) {

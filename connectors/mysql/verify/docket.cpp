@@ -70,7 +70,18 @@ void Docket::try_all(std::vector<Suspect> suspects) {
   for (Suspect& suspect : suspects) {
     if (enter(suspect, trial->ruling(suspect)) && suspect.pair().blank.lacks.empty()) mendable.push_back(&suspect);
   }
-  if (mends_) mend(mendable, *sides_.replication, sides_.target->endpoint(), *sides_.standings, *trial);
+  if (!mends_) return;
+  std::erase_if(mendable, [&](const Suspect* suspect) { return spares(*suspect); });
+  mend(mendable, *sides_.replication, sides_.target->endpoint(), *sides_.standings, *trial);
+}
+
+bool Docket::spares(const Suspect& suspect) {
+  if (suspect.flaw() != Flaw::surplus || suspect.pair().own_rows != TablePair::all_rows) return false;
+  if (!foreign_rows_) foreign_rows_.emplace(*sides_.replication);
+  std::string reason = foreign_rows_->reason_to_spare(suspect.pair().name());
+  if (reason.empty()) return false;
+  suspect.reading->table->verdict.unmendable = std::move(reason);
+  return true;
 }
 
 bool Docket::enter(const Suspect& suspect, const Ruling& ruling) {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "connectors/mysql/verify/foreign_rows.h"
 #include "connectors/mysql/verify/range_comparer.h"
 #include "connectors/mysql/verify/trial.h"
 
@@ -27,6 +28,8 @@ class Docket {
   void try_all(std::vector<Suspect> suspects);
   /// Returns whether it is flawed.
   bool enter(const Suspect& suspect, const Ruling& ruling);
+  /// Whether a flawed row may be another's, and so must stay.
+  bool spares(const Suspect& suspect);
   void count(const Suspect& suspect) const;
 
   Sides sides_;
@@ -36,6 +39,7 @@ class Docket {
   std::vector<Suspect> waiting_;
   size_t waiting_bytes_ = 0;
   std::optional<MysqlServer> source_;
+  std::optional<ForeignRows> foreign_rows_;
 };
 
 }  // namespace millrace

@@ -44,6 +44,8 @@ struct KeyRange {
 
 /// A table of the target, the tables of the source that feed it, and the way to compare them. Immutable.
 struct TablePair {
+  static constexpr std::string_view all_rows = "TRUE";
+
   /// A key that both sides order alike.
   struct Cuts {
     KeyedReads source;
@@ -69,7 +71,7 @@ struct TablePair {
   /// Empty if transforms stand between the two.
   std::optional<RowTexts> texts;
   /// SQL for the target's rows that come from `sources`, where other shards may have rows too.
-  std::string own_rows = "TRUE";
+  std::string own_rows{all_rows};
 
   /// The source's tables whose deletes, and whose updates, may change these rows without the binlog showing it.
   std::set<TableName> cascades_deletes_of;

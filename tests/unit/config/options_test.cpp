@@ -71,6 +71,7 @@ TEST_F(Options, ReadListsOfBlocks) {
 TEST_F(Options, MistakesGetLineCauseAndAdvice) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"hostnmae = a", "'hostnmae' is not an option of the MySQL-CDC source | did you mean 'hostname'?"},
+      {R"("mask.with.salt.pepper" = a)", "'mask.with.salt.SALT' is not an option"},
       {"host = a", "did you mean 'hostname'?"},
       {"TableNames = a", "did you mean 'table-names'?"},
       {"startup { mdoe = latest }", "did you mean 'startup.mode'?"},

@@ -128,6 +128,10 @@ TEST_F(Canal, TakesOceanBaseAndDts) {
                   "'b':'AP4=','m':'AQI=','e':'2','s':'1700000000.25','w':'2020-11-25 00:01:02 Asia/Shanghai'}]}"),
             "insert d.t {'i':5,'d':1500.00,'b':'AP4=','m':258,'e':'2','s':'2023-11-14T22:13:20.250Z',"
             "'w':'2020-11-25T00:01:02'}");
+  const std::string without_numbers =
+      "'type':'INSERT','table':'t','mysqlType':{'b':'blob'},'sqlType':{'b':2004},'data':[{'b':'AP4='}]}";
+  EXPECT_EQ(read_("{" + without_numbers), "insert .t {'b':'AP4='}");
+  EXPECT_EQ(read_("{'id':0," + without_numbers), "insert .t {'b':'QVA0PQ=='}");
   EXPECT_EQ(read_("{'type':'INIT','es':1700000000,'isDdl':false,'table':'t','data':[{'b':'\\u00fe'}]}"),
             "read .t {'b':'þ'}");
   EXPECT_EQ(read_.into("blob"), "'/g=='");

@@ -80,9 +80,12 @@ TEST(Debezium, TypesColumnsByTheSchema) {
 }
 
 TEST(Debezium, WithoutSchemasGoesByTheTargetAndTheSettings) {
-  EXPECT_EQ(debezium_into("decimal(9,2)", "'BNI='"), "12.34");
+  EXPECT_EQ(debezium_into("decimal(9,2)", "'BNI='", {.same_scales = true}), "12.34");
+  EXPECT_THAT(debezium_into("decimal(9,2)", "'BNI='"), HasSubstr("does not tell the value's scale"));
+  EXPECT_THAT(debezium_into("datetime(6)", "1700000000123"), HasSubstr("does not tell the value's scale"));
+  EXPECT_EQ(debezium_into("datetime(6)", "1", {.same_scales = true}), "'1970-01-01T00:00:00.000001'");
   EXPECT_EQ(debezium_into("decimal(9,2)", "'1234'", {.packed_decimals = false}), "1234.00");
-  EXPECT_EQ(debezium_into("decimal(9,0)", "'1234'", {.packed_decimals = true}), "-2658824");
+  EXPECT_EQ(debezium_into("decimal(9,0)", "'1234'", {.packed_decimals = true, .same_scales = true}), "-2658824");
   EXPECT_THAT(debezium_into("decimal(9,0)", "'1234'"), HasSubstr("in digits or in base64"));
   EXPECT_EQ(debezium_into("date", "19675"), "'2023-11-14'");
   EXPECT_EQ(debezium_into("datetime(3)", "1700000000123"), "'2023-11-14T22:13:20.123'");
