@@ -33,10 +33,18 @@ def test_a_job_may_not_write_to_what_it_reads(db, make_job):
     own.sinks[0][1]["url"] = f"jdbc:mysql://localhost:{db.server.port}/"
     assert f"the source's own tables: {db.name}.t" in own.run(status=3).stderr
     assert db.sql("SELECT * FROM t") == [(1,)]
+    assert "DROP_DATA" not in checked(make_job(db.source(), jdbc(db)), 3)
 
     captured = make_job(db.source(), jdbc(db, table="copy_of_${table_name}"))
     assert f"would capture what it writes to {db.name}.copy_of_t" in checked(captured, 3)
     checked(make_job(db.source("t"), jdbc(db, table="copy_of_${table_name}")), 0)
+
+
+def test_a_table_without_a_key_is_pointed_out(db, target, make_job):
+    db.sql(TABLE + "; CREATE TABLE bare (v INT)")
+    report = checked(make_job(db.source(), jdbc(target)), 0)
+    assert f"warn  target tables: {target.name}.bare has no key" in report
+    assert report.count("has no key") == 1
 
 
 def test_a_pattern_leaves_out_the_marks(db, make_job):
@@ -82,6 +90,7 @@ def test_grants_count_through_roles_and_patterns(db, target, make_job):
     report = checked(job, 3)
     assert f"ALTER, CREATE, DELETE ON `{target.name}`.*" in report
     assert "ON `_millrace`.*" in report
+    assert "DDL or a TRUNCATE may stop the job" in report
     target.sql(f"GRANT ALL ON {target.name}.* TO {role}; GRANT ALL ON `\\_mill%`.* TO {role}")
     assert "enough for rows" in checked(job, 0)
     job.run()

@@ -21,8 +21,8 @@ bool is_same_server(MysqlConnection& source, TargetServer& target) {
   return same;
 }
 
-void check_overlap(const TableSelection& given, const SchemaParts& target, std::span<const TablePtr> tables,
-                   Report& report) {
+bool check_apart(const TableSelection& given, const SchemaParts& target, std::span<const TablePtr> tables,
+                 Report& report) {
   const TableSelection selection = target.server->dialect().lower_case_names ? given.in_lower_case() : given;
   std::vector<std::string> own;
   std::vector<std::string> captured;
@@ -44,6 +44,7 @@ void check_overlap(const TableSelection& given, const SchemaParts& target, std::
   } else if (!captured.empty()) {
     report.fail("target", "the job would capture what it writes to " + some_of(captured), remedy);
   }
+  return own.empty() && captured.empty();
 }
 
 void check_packets(MysqlConnection& source, TargetServer& target, Report& report) {
@@ -99,7 +100,7 @@ void list_uncopied(MysqlConnection& source, const TableSelection& selection, std
 
 }  // namespace
 
-void check_against_source(const MysqlSourceConfig& source, const SchemaParts& target, std::span<const TablePtr> tables,
+bool check_against_source(const MysqlSourceConfig& source, const SchemaParts& target, std::span<const TablePtr> tables,
                           Report& report) {
   bool first = true;
   for (const MysqlEndpoint& endpoint : source.endpoints) {
@@ -110,11 +111,13 @@ void check_against_source(const MysqlSourceConfig& source, const SchemaParts& ta
       // The source's own check tells of that.
       continue;
     }
-    if (is_same_server(*connection, *target.server)) check_overlap(source.selection, target, tables, report);
+    if (is_same_server(*connection, *target.server) && !check_apart(source.selection, target, tables, report))
+      return false;
     if (!std::exchange(first, false)) continue;
     check_packets(*connection, *target.server, report);
     list_uncopied(*connection, source.selection, tables, report);
   }
+  return true;
 }
 
 }  // namespace millrace

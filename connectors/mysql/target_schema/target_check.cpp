@@ -57,7 +57,8 @@ class TargetCheck {
 
   void run(const MysqlSourceConfig* source, std::span<const TablePtr> tables) {
     check_writable();
-    if (source != nullptr) check_against_source(*source, parts_, tables, report_);
+    // The remedies below would have the user empty the source's own tables.
+    if (source != nullptr && !check_against_source(*source, parts_, tables, report_)) return;
     for (const TablePtr& table : tables) sharers_[designer_.name_of(table->name)].push_back(table.get());
     std::vector<TableName> names;
     names.reserve(sharers_.size());
@@ -112,20 +113,19 @@ class TargetCheck {
     const auto orders = [](const Lacking& lacking) {
       std::vector<std::string> list;
       list.reserve(lacking.size());
-      for (const auto& [scope, names] : lacking) list.push_back(fmt::format("{} ON {}", fmt::join(names, ", "), scope));
+      for (const auto& [scope, names] : lacking)
+        list.push_back(fmt::format("({} ON {})", fmt::join(names, ", "), scope));
       return some_of(list);
     };
     std::string remedy = "GRANT that to the target's user, or to one of its default roles";
     if (!grants_.allow("insert", {config_.own_database, "marks"}))
       remedy += "; or set marks_database to a database that it may write to";
-    if (!needed.empty()) {
-      report_.fail("target grants", "the user lacks " + orders(needed), remedy);
-    } else if (!needed_later.empty()) {
+    if (!needed.empty()) report_.fail("target grants", "the user lacks " + orders(needed), remedy);
+    if (!needed_later.empty()) {
       report_.warn("target grants", "DDL or a TRUNCATE may stop the job, since the user lacks " + orders(needed_later),
                    remedy);
-    } else {
-      report_.pass("target grants", "enough for rows, tables and marks");
     }
+    if (needed.empty() && needed_later.empty()) report_.pass("target grants", "enough for rows, tables and marks");
   }
 
   void check_tables() {
@@ -161,6 +161,10 @@ class TargetCheck {
     if (design.key.empty() && switched_on_.contains("sql_require_primary_key")) {
       throw Failure(Fault::blocked, design.name.dotted() + " has no key, and the target has sql_require_primary_key",
                     "switch that off, or name a key in primary_keys");
+    }
+    if (design.key.empty()) {
+      doubts.add({Fault::blocked, design.name.dotted() + " has no key, so each update or delete may scan it",
+                  "if it is large and has those, give it a key at the source, or name one in primary_keys"});
     }
     for (const std::string& omission : design.omissions) {
       doubts.add({Fault::blocked, fmt::format("{} will be without {}", design.name.dotted(), omission),
