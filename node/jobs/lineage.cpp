@@ -20,13 +20,14 @@ std::vector<std::string> sinks_of(const Job& job) {
   return names;
 }
 
-/// One that cannot tell counts too, and is left to the pre-check.
+/// One that cannot tell for a lasting reason counts too, and is left to the pre-check.
 std::set<std::string> sinks_with_marks(const Job& job, const Marks& in_folder) {
   std::set<std::string> marked;
   for (const Job::Lane& lane : job.lanes()) {
     try {
       if (lane.sink->peek_mark(job.sink_request(lane, in_folder)).head.epoch > 0) marked.insert(lane.name);
-    } catch (const Failure&) {
+    } catch (const Failure& failure) {
+      if (failure.fault() == Fault::transient) throw;
       marked.insert(lane.name);
     }
   }
@@ -39,8 +40,8 @@ void recall(const Job& former, const Job::Lane& lane, MarkStore& folder) {
     if (!folder.read().contains(lane.name)) throw Failure(Fault::blocked, "only the node that ran it knows");
     return;
   }
-  folder.erase(lane.name);
   const Mark mark = lane.sink->peek_mark(former.sink_request(lane, {}));
+  folder.erase(lane.name);
   if (mark.head.epoch > 0) folder.write({{lane.name, {mark.head, changes_between({}, mark.entries)}}});
 }
 

@@ -139,7 +139,7 @@ TargetNames read_names(const Settings& settings, const std::string& url_database
   }
   names.table = settings.text("tablePrefix") + names.table + settings.text("tableSuffix");
   const std::string letter_case = settings.text("field_ide");
-  if (letter_case != "ORIGINAL") names.columns = letter_case == "UPPERCASE" ? LetterCase::upper : LetterCase::lower;
+  if (letter_case != "ORIGINAL") names.columns = letter_case == "UPPERCASE" ? ColumnCase::upper : ColumnCase::lower;
   return names;
 }
 

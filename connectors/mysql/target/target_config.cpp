@@ -13,8 +13,8 @@ TableName TargetNames::of(const TableName& incoming) const {
 }
 
 std::string TargetNames::of_column(const std::string& incoming) const {
-  if (columns == LetterCase::original) return incoming;
-  return columns == LetterCase::upper ? absl::AsciiStrToUpper(incoming) : absl::AsciiStrToLower(incoming);
+  if (columns == ColumnCase::original) return incoming;
+  return columns == ColumnCase::upper ? absl::AsciiStrToUpper(incoming) : absl::AsciiStrToLower(incoming);
 }
 
 std::vector<std::string> TargetConfig::key_of(const TableName& incoming) const {

@@ -13,14 +13,14 @@ namespace millrace {
 
 enum class SchemaSaveMode : uint8_t { create_missing, recreate, require, ignore };
 enum class DataSaveMode : uint8_t { refuse, append, clear, custom };
-enum class LetterCase : uint8_t { original, upper, lower };
+enum class ColumnCase : uint8_t { original, upper, lower };
 
 /// What the target calls the tables and columns that reach the sink.
 struct TargetNames {
   /// With `${database_name}` and `${table_name}` for the parts of the incoming name.
   std::string database = "${database_name}";
   std::string table = "${table_name}";
-  LetterCase columns = LetterCase::original;
+  ColumnCase columns = ColumnCase::original;
 
   [[nodiscard]] TableName of(const TableName& incoming) const;
   [[nodiscard]] std::string of_column(const std::string& incoming) const;
