@@ -90,7 +90,7 @@ class SinkStage final : public OwnThread<SinkActor> {
       if (batch->sequence == 0) begin_streaming(batch->progress.position);
       held_weight_ += batch->weight;
       held_.push_back(std::move(batch));
-      if (held_weight_ < most_held_ && !delivery_->overdue(Delivery::Clock::now())) continue;
+      if (held_weight_ < most_held_ && !must_commit(Delivery::Clock::now())) continue;
       release();
       commit_due_ = commit_due_ || most_held_ > 0;
       commit_if_due();
@@ -172,11 +172,15 @@ class SinkStage final : public OwnThread<SinkActor> {
     });
   }
 
+  /// The commit message may come in mid-transaction, or wait behind more than the sink can write in one of its own.
+  [[nodiscard]] bool must_commit(Delivery::Clock::time_point now) const {
+    return commit_due_ ? delivery_->can_commit(now) : delivery_->overdue(now);
+  }
+
   void commit_if_due() {
     const auto now = Delivery::Clock::now();
     if (batcher_) end_group_if_due(now);
-    // The commit message may wait behind more batches than the sink can write in one transaction.
-    if (commit_due_ ? delivery_->can_commit(now) : delivery_->overdue(now)) commit(false);
+    if (must_commit(now)) commit(false);
     commit_due_ = commit_due_ && delivery_->uncommitted();
     // A slow source may leave the transaction open past the sink's limit.
     if (commit_due_ && delivery_->limits_transactions()) wake_by(Delivery::Clock::time_point::max(), now);
