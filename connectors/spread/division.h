@@ -45,6 +45,7 @@ struct Interleaving {
   uint64_t index = 0;
 
   [[nodiscard]] uint64_t of(uint64_t own_ordinal) const { return first + ((own_ordinal - first) * parts) + index; }
+  [[nodiscard]] uint64_t own(uint64_t ordinal) const { return first + ((ordinal - first) / parts); }
 };
 
 std::string part_lane(const std::string& whole_lane, const std::string& part);

@@ -119,15 +119,14 @@ std::unique_ptr<Mapper> noting_newest_rows(std::unique_ptr<Mapper> next, std::st
   return std::make_unique<NewestRows>(std::move(next), std::move(part));
 }
 
-bool changes_key_in_one_record(const Batch& batch, const Change& change) {
+bool changes_key_in_one_record(const Batch& batch, const Change& change, uint64_t read_as) {
   if (change.operation != Operation::update || change.message == nullptr || change.before == nullptr) return false;
   const auto differs = [&](uint32_t place) {
     const Cell& before = change.before[place];
     return !is_absent(before) && !is_absent(change.after[place]) && !same_value(before, change.after[place]);
   };
   // A run is an update only if it ends one that came as a delete and an insert, each in its own key's partition.
-  return std::ranges::any_of(change.table->key, differs) &&
-         batch.run_with(change.ordinal).operation != change.operation;
+  return std::ranges::any_of(change.table->key, differs) && batch.run_with(read_as).operation != change.operation;
 }
 
 void require_not_overtaken(const Batch& batch, const Entries& noted, bool keeps_tables) {
@@ -138,7 +137,7 @@ void require_not_overtaken(const Batch& batch, const Entries& noted, bool keeps_
       require_none_in(reach_of(change, keeps_tables), noted, change, deed);
     } else if (!keeps_tables) {
       return;
-    } else if (changes_key_in_one_record(batch, change)) {
+    } else if (changes_key_in_one_record(batch, change, change.ordinal)) {
       const Reach table{.tables = {change.table->name.dotted()}, .from_time = change.commit_time};
       require_none_in(table, noted, change, "an update of the key");
     }

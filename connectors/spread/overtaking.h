@@ -13,7 +13,8 @@ namespace millrace {
 std::unique_ptr<Mapper> noting_newest_rows(std::unique_ptr<Mapper> next, std::string part);
 
 /// Whether an update changes its key within one record of a queue, so that it concerns the partitions of two keys.
-bool changes_key_in_one_record(const Batch& batch, const Change& change);
+/// `read_as` is the ordinal that its reader gave it.
+bool changes_key_in_one_record(const Batch& batch, const Change& change, uint64_t read_as);
 
 /// Throws a blocked Failure if the batch has a statement, or such an update, that would undo rows which followed it.
 /// `noted` has the parts' entries. `keeps_tables` says that the sink runs statements, rather than passing them on.

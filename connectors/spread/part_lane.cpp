@@ -36,10 +36,13 @@ class PartMapper final : public Mapper {
 
 class PartWriter final : public TurnWriter {
  public:
-  using TurnWriter::TurnWriter;
+  PartWriter(std::unique_ptr<SinkWriter> plain, Mark mark, Interleaving ordinals)
+      : TurnWriter(std::move(plain), std::move(mark)), ordinals_(ordinals) {}
 
   void write(const Batch& batch) override {
-    const auto concerns_others = [&](const Change& change) { return changes_key_in_one_record(batch, change); };
+    const auto concerns_others = [&](const Change& change) {
+      return changes_key_in_one_record(batch, change, ordinals_.own(change.ordinal));
+    };
     if (gathers() && std::ranges::any_of(batch.decoded.changes, concerns_others)) {
       throw Failure(Fault::blocked, "an update changes a row's key");
     }
@@ -54,6 +57,7 @@ class PartWriter final : public TurnWriter {
   }
 
  private:
+  Interleaving ordinals_;
   bool between_transactions_ = true;
 };
 
@@ -143,7 +147,7 @@ class PartLane final : public SpreadLane {
       rewrite(*writer, mark, fresh);
       mark = std::move(fresh);
     }
-    return std::make_unique<PartWriter>(std::move(writer), std::move(mark));
+    return std::make_unique<PartWriter>(std::move(writer), std::move(mark), ordinals_);
   }
 
   void call_whole(const SinkRequest& request) const try {

@@ -52,7 +52,7 @@ class WholeWriter final : public TurnWriter {
     const Table* last = nullptr;
     for (const Change& change : batch.decoded.changes) {
       if (std::exchange(last, change.table) != change.table && met_.insert(last->name).second) turn_->note_need();
-      if (gathers() && changes_key_in_one_record(batch, change)) turn_->note_need();
+      if (gathers() && changes_key_in_one_record(batch, change, change.ordinal)) turn_->note_need();
     }
   }
 
