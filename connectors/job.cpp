@@ -30,11 +30,7 @@ std::vector<const SourcePlugin*> source_plugins() {
 
 std::vector<const SinkPlugin*> sink_plugins() {
   return {
-      &console_sink_plugin(),
-      &file_sink_plugin(),
-      &kafka_sink_plugin(),
-      &jdbc_sink_plugin(),
-      &http_sink_plugin(),
+      &console_sink_plugin(), &file_sink_plugin(), &kafka_sink_plugin(), &jdbc_sink_plugin(), &http_sink_plugin(),
   };
 }
 

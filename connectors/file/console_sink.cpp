@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "connectors/cut_copies.h"
 #include "connectors/file/line_mapper.h"
 #include "connectors/file/line_packer.h"
 #include "connectors/sink_formats.h"
@@ -16,6 +17,9 @@
 namespace millrace {
 namespace {
 
+/// The `sink_state` of a run that has not ended in good order.
+constexpr std::string_view open_state = "open";
+
 struct ConsoleSettings {
   bool print;
   std::chrono::milliseconds delay;
@@ -24,7 +28,11 @@ struct ConsoleSettings {
 class ConsoleWriter final : public SinkWriter {
  public:
   ConsoleWriter(const ConsoleSettings& settings, SinkRequest request)
-      : settings_(settings), request_(std::move(request)), out_(File::duplicate(STDOUT_FILENO, "standard output")) {}
+      : settings_(settings), request_(std::move(request)), out_(File::duplicate(STDOUT_FILENO, "standard output")) {
+    if (request_.stored.head.sink_state != open_state) return;
+    stays_open_ = request_.start_afresh;
+    if (!stays_open_) restart_unfinished_copies(request_);
+  }
 
   [[nodiscard]] const Mark& resume_mark() const override { return request_.stored; }
 
@@ -39,7 +47,9 @@ class ConsoleWriter final : public SinkWriter {
     print(lines);
   }
 
-  void commit(MarkUpdate& /*update*/, bool /*last*/) override {}
+  void commit(MarkUpdate& update, bool last) override {
+    update.head.sink_state = last && !stays_open_ ? "" : open_state;
+  }
 
  private:
   void print(std::string_view lines) {
@@ -53,6 +63,7 @@ class ConsoleWriter final : public SinkWriter {
   ConsoleSettings settings_;
   SinkRequest request_;
   File out_;
+  bool stays_open_ = false;
 };
 
 class ConsoleSink final : public Sink {

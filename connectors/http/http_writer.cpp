@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/cut_copies.h"
 #include "model/log.h"
 #include "model/random_id.h"
-#include "model/source.h"
 
 namespace millrace {
 namespace {
@@ -24,18 +24,6 @@ bool departs_from(const Mark& mark, const Progress& progress) {
          });
 }
 
-/// The source refuses the whole list if one of the tables has since left the job.
-void copy_again(const Source& source, Mark& mark, std::span<const std::string> tables) {
-  try {
-    source.copy_again(mark, {tables.begin(), tables.end()});
-  } catch (const Failure& failure) {
-    if (failure.fault() != Fault::usage) throw;
-    if (tables.size() == 1) return;
-    copy_again(source, mark, tables.first(tables.size() / 2));
-    copy_again(source, mark, tables.subspan(tables.size() / 2));
-  }
-}
-
 }  // namespace
 
 HttpWriter::HttpWriter(const HttpConfig& config, SinkRequest request)
@@ -48,16 +36,7 @@ HttpWriter::HttpWriter(const HttpConfig& config, SinkRequest request)
       framing_(config.array_mode ? Archive::json_array : Archive::lines),
       most_bytes_(std::min(config.batch_bytes, request_.memory)) {
   if (!stream_.is_repeatable || request_.start_afresh) stream_.id = new_id();
-  if (stream_.is_open && !stays_open_ && request_.source != nullptr) restart_unfinished_copies();
-}
-
-// The receiver may have rows that the copy, by its mark, has yet to reach. The source would pass their deletion over.
-void HttpWriter::restart_unfinished_copies() {
-  std::vector<std::string> tables;
-  for (auto& [table, rows] : request_.source->unfinished_copies(request_.stored)) tables.push_back(std::move(table));
-  if (tables.empty()) return;
-  copy_again(*request_.source, request_.stored, tables);
-  log_info(request_.lane + ": the last run was cut off within the copy, so its unfinished tables start again");
+  if (stream_.is_open && !stays_open_) restart_unfinished_copies(request_);
 }
 
 void HttpWriter::write(const Batch& batch) {

@@ -27,7 +27,6 @@ class HttpWriter final : public SinkWriter {
   [[nodiscard]] std::optional<std::chrono::milliseconds> longest_transaction() const override;
 
  private:
-  void restart_unfinished_copies();
   /// Begins a new stream before the first records that another run might number otherwise.
   void follow(const Progress& progress);
   /// Sends what the receiver refuses again in halves, down to the record at fault.

@@ -307,3 +307,20 @@ def test_resnapshot_is_the_way_out(make_mysql, make_job):
     changes = parse_lines(job.run().stdout)
     assert [change["operation"] for change in changes] == ["truncate", "truncate", "read"]
     replay(changes).assert_matches(db)
+
+
+def test_a_row_that_console_printed_before_a_crash_in_the_copy_does_not_outlive_its_deletion(db, make_job):
+    db.sql(CHURN_TABLE)
+    fill(db, "t", 300)
+    job = make_job(db.source("t") | {"startup.mode": "initial"}, console(**{"log.print.delay.ms": 50}))
+    first = job.start()
+    first.wait_until(lambda: first.stdout.count("\n") >= 2)
+    first.kill()
+    db.sql("DELETE FROM t WHERE id = 1")
+    job.sinks = [console()]
+    printed = parse_lines(first.stdout) + parse_lines(job.run().stdout)
+    present = set()
+    for change in printed:
+        present = set() if change["operation"] == "truncate" else present | {change["after"]["id"]}
+    assert present == set(range(2, 301))
+    assert not job.run().stdout

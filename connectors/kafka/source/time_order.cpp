@@ -114,9 +114,8 @@ std::vector<TopicPartition> TimeOrder::expire_holds() {
   for (const auto& [partition, track] : held_) {
     const Hold& hold = holds_.at(partition);
     const int64_t horizon = track->records.front().time + hold.patience;
-    if (overdue_.contains(partition) ||
-        (std::chrono::steady_clock::now() >= hold.until && oldest_time().value_or(INT64_MAX) > horizon &&
-         laggard(horizon) == nullptr)) {
+    if (overdue_.contains(partition) || (std::chrono::steady_clock::now() >= hold.until &&
+                                         oldest_time().value_or(INT64_MAX) > horizon && laggard(horizon) == nullptr)) {
       expired.push_back(partition);
     }
   }
