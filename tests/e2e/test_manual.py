@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
+from bench import chart
 from rig.manual import PAGES, code_blocks, prose, wildcard
 from rig.tools import ROOT
 
@@ -93,3 +94,7 @@ def test_the_page_of_errors_has_all_that_stops_a_job():
     assert len(worded) > 100
     missing = [f"{name}: {cause}" for name, cause in worded if not any(each.search(cause) for each in patterns)]
     assert not missing, "docs/errors.md needs a few words of each of these:\n" + "\n".join(missing)
+
+
+def test_the_chart_shows_the_figures_of_its_page():
+    assert chart.PICTURE.read_text() == chart.drawn(chart.PAGE.read_text()), "run ./dev picture"
