@@ -41,7 +41,7 @@ void OrdinalJournal::forget_committed() {
 
 bool EarlyRows::hold(const TopicPartition& partition, Hold hold, uint64_t ordinal, const std::string& shape) {
   const std::scoped_lock lock(mutex_);
-  if (in_vain_.contains(shape)) return false;
+  if (const auto waited = in_vain_.find(shape); waited != in_vain_.end() && ordinal < waited->second) return false;
   Hold& held = holds_[partition];
   if (held.offset == hold.offset) hold.tried = std::move(held.tried);
   for (const auto& [at, id] : statements_) {
@@ -60,7 +60,7 @@ Holds EarlyRows::restart() {
 
 void EarlyRows::note_expiry(const TopicPartition& partition) {
   const std::scoped_lock lock(mutex_);
-  in_vain_.insert(shapes_[partition]);
+  in_vain_[shapes_[partition]] = UINT64_MAX;
   holds_.erase(partition);
 }
 
@@ -69,7 +69,7 @@ void EarlyRows::note_statement(uint64_t id, uint64_t ordinal) {
   const std::scoped_lock lock(mutex_);
   statements_[ordinal] = id;
   if (statements_.size() > most_remembered) statements_.erase(statements_.begin());
-  in_vain_.clear();
+  for (auto& [shape, until] : in_vain_) until = std::min(until, ordinal);
 }
 
 }  // namespace millrace

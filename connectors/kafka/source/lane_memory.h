@@ -64,7 +64,8 @@ class EarlyRows {
   std::mutex mutex_;
   Holds holds_;
   std::map<TopicPartition, std::string> shapes_;
-  std::set<std::string> in_vain_;
+  /// By shape, the ordinal of the first statement since. The reader passes that before the sink meets earlier rows.
+  std::map<std::string, uint64_t> in_vain_;
   /// The ids of this attempt's latest statements, by their ordinals.
   std::map<uint64_t, uint64_t> statements_;
 };
