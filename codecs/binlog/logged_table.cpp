@@ -149,6 +149,8 @@ TablePtr table_from_full_metadata(const TableMap& map, CharsetCatalog& charsets)
   table->key = map.key;
   for (const LoggedColumn& logged : map.columns) {
     if (has_labels(logged.type) && !logged.collation) throw_damaged("a table map has labels in no character set");
+    if (has_labels(logged.type) && logged.labels.empty())
+      throw_damaged("a table map has an ENUM or SET without labels");
     table->columns.push_back(describe(logged, charsets));
   }
   return table;

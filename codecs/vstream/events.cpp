@@ -143,7 +143,7 @@ RowList read_rows(std::string_view body) {
     }
   }
   std::string_view first = list.changes;
-  list.operation = take_change(first).operation();
+  list.operation = list.count == 0 ? Operation::insert : take_change(first).operation();
   return list;
 }
 
@@ -161,6 +161,7 @@ RowChange take_change(std::string_view& changes) {
       default: reader.skip();
     }
   }
+  if (change.before.empty() && change.after.empty()) refuse_message();
   return change;
 }
 

@@ -47,6 +47,9 @@ bool is_ambiguous(const Cell& cell, const Column& column) {
     case CellKind::binary: return column.type == ColumnType::fixed_bytes && cell.bytes().size() > column.length;
     // The server itself reads a label that stands twice as the first.
     case CellKind::set: return std::set(column.labels.begin(), column.labels.end()).size() != column.labels.size();
+    // No server holds a negative zero.
+    case CellKind::decimal:
+      return cell.bytes().starts_with('-') && cell.bytes().find_first_not_of("-0.") == std::string_view::npos;
     default: return false;
   }
 }

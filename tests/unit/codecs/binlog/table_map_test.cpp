@@ -43,6 +43,12 @@ TEST_F(TableMaps, FullMetadataDescribesTheTable) {
   EXPECT_EQ(table_from_full_metadata(parse_table_map(sample(false)), charsets_), nullptr);
 }
 
+TEST_F(TableMaps, AnEnumWithoutLabelsIsDamage) {
+  TableMap map = parse_table_map(sample());
+  map.columns[4].labels.clear();
+  EXPECT_THAT(cause_of([&] { table_from_full_metadata(map, charsets_); }), HasSubstr("without labels"));
+}
+
 TEST_F(TableMaps, NamesEachDifference) {
   EXPECT_EQ(difference([](auto&) {}), "");
   EXPECT_THAT(difference([](auto& columns) { columns.pop_back(); }), HasSubstr("d.t: the table has 6 columns"));

@@ -157,6 +157,7 @@ TEST(Events, DamageIsAFailureThatNamesVtgate) {
   }
   EXPECT_THAT([] { values_of("\x0a\x01\x06\x12\x01x"); }, refused) << "a cell is longer than its row";
   EXPECT_THAT([] { read_rows("\x12\x04\x1a\x02\x08\x09"); }, refused) << "a bitmap lacks its bits";
+  EXPECT_THAT([] { read_rows("\x12\x02\x30\x01"); }, refused) << "a change has no row";
 }
 
 TEST_F(ShardRowsTest, RefusesATypeThatItCannotRead) {
