@@ -4,13 +4,15 @@
 #include <cwchar>
 #include <locale>
 
+#include "codecs/text/unicode.h"
 #include "model/text.h"
 
 namespace millrace {
 
 std::string folded_name(std::string_view text) {
   std::string lower = lower_case(text);
-  if (is_ascii(lower)) return lower;
+  // The locale's converter loses its place at a broken character before a zero byte.
+  if (is_ascii(lower) || !is_valid_utf8(lower)) return lower;
 
   static const std::locale unicode("C.UTF-8");
   const auto& codec = std::use_facet<std::codecvt<wchar_t, char, std::mbstate_t>>(unicode);

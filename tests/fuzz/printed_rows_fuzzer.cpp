@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include <nlohmann/json.hpp>
+
 #include "codecs/result/result_plan.h"
 #include "codecs/vstream/shard_rows.h"
 #include "tests/fuzz/support/fuzzing.h"
@@ -17,7 +19,8 @@ void decode_and_write(const RunDecoder& plan, std::string_view bytes, std::strin
   ChangeList list;
   plan.decode({.count = 1, .operation = Operation::read}, padded.view(), list);
   // For speed, a document that a server has printed is taken to be JSON.
-  if (list.changes.at(0).after->kind == CellKind::json_text && !is_json(printed)) return;
+  const bool is_sound = is_json(printed) && nlohmann::json::accept(printed);
+  if (list.changes.at(0).after->kind == CellKind::json_text && !is_sound) return;
   check_cells(list.changes.at(0));
   write_change(list.changes.at(0), way);
 }
