@@ -41,7 +41,7 @@ class Respeller {
   }
 
   char peek() {
-    while (text_.starts_with(' ')) text_.remove_prefix(1);
+    while (!text_.empty() && static_cast<uint8_t>(text_.front()) <= ' ') text_.remove_prefix(1);
     if (text_.empty()) refuse();
     return text_.front();
   }
@@ -85,7 +85,7 @@ class Respeller {
   }
 
   void copy_word() {
-    const std::string_view word = text_.substr(0, text_.find_first_of(",]} "));
+    const std::string_view word = text_.substr(0, text_.find_first_of(",]} \t\r\n"));
     if (word.empty()) refuse();
     std::string_view spelled = word;
     std::array<char, number_room> room;

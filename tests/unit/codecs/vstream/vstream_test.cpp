@@ -74,6 +74,7 @@ TEST(StreamedJson, MembersComeShortestFirstAtEveryDepth) {
 }
 
 TEST(StreamedJson, RefusesWhatIsCutOffOrTooDeep) {
+  EXPECT_EQ(respelled("[1,\r\n\t2\n]"), "[1,2]");
   EXPECT_THROW(respelled(R"({"a": 1)"), Failure);
   EXPECT_THROW(respelled(R"(["a\)"), Failure);
   EXPECT_THROW(respelled("[,]"), Failure);
