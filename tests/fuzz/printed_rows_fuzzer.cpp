@@ -47,6 +47,9 @@ void fuzz(FuzzInput& input) {
     decode_and_write(ResultPlan(table, charsets), bytes.view(), value.view(), way);
     return;
   }
+  // Vitess has none of MariaDB's INET4, INET6 and UUID.
+  const ColumnDefinition& declared = table->definition->columns[0];
+  if (declared.type == ColumnType::fixed_bytes && declared.type_name != "binary") return;
   const auto origin = (settings & 4) != 0 ? vitess::Origin::copy : vitess::Origin::binlog;
   const vitess::ShardRows plan("0", {table, table}, {"d.t", {field}, (settings & 8) == 0}, origin, charsets);
   vitess::append_change({.after = vitess::row_of({value.view()})}, bytes);
