@@ -9,15 +9,14 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <new>
 #include <system_error>
 #include <thread>
 #include <utility>
 
 #include "connectors/mysql/unused_roots.h"
+#include "model/clock.h"
 #include "model/file.h"
 
 namespace millrace {
@@ -177,10 +176,7 @@ class MysqlConnection::Cutter {
       return;
     }
     timer_ = std::jthread([this, grace](const std::stop_token& closed) {
-      std::mutex mutex;
-      std::unique_lock lock(mutex);
-      std::condition_variable_any().wait_for(lock, closed, grace, [] { return false; });
-      if (!closed.stop_requested()) cut();
+      if (sleep_unless_stopped(grace, closed)) cut();
     });
   } catch (const std::system_error&) {
     cut();
