@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "config/binder.h"
 #include "config/hocon/parser.h"
@@ -17,6 +16,7 @@
 #include "model/file.h"
 #include "node/cluster/cluster_options.h"
 #include "node/definitions/confinement.h"
+#include "node/usable_memory.h"
 #include "node/watch/node_watch.h"
 
 namespace millrace {
@@ -45,7 +45,7 @@ std::vector<Option> own_options() {
        .help = "A proxy provides TLS, so `listen` may go beyond loopback without it."},
       {.name = "memory",
        .type = OptionType::size,
-       .help = "The memory that all jobs share. The default is half of the machine's, or of the container's limit.",
+       .help = "The memory that all jobs share. The default is half of the machine's, or of its cgroup's limit.",
        .least = int64_t{8} << 20},
   };
 }
@@ -54,12 +54,6 @@ std::string host_name() {
   std::array<char, 65> name{};
   ::gethostname(name.data(), name.size() - 1);
   return name.data();
-}
-
-size_t usable_memory() {
-  auto bytes = static_cast<size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
-  if (size_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) bytes = std::min(bytes, limit);
-  return bytes;
 }
 
 /// Those of `node { ... }`, and dotted keys such as `node.listen`.
