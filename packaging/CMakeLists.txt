@@ -6,7 +6,11 @@ install(TARGETS millrace COMPONENT program)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME support)
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
-install(FILES ../grafana/dashboard.json ../grafana/alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/millrace/grafana)
+install(DIRECTORY ../config/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/config)
+# Also where the manual's links lead. Slim container images keep only the first.
+foreach(folder IN ITEMS ${CMAKE_INSTALL_DATADIR}/millrace ${CMAKE_INSTALL_DOCDIR})
+  install(FILES ../grafana/dashboard.json ../grafana/alerts.yml DESTINATION ${folder}/grafana)
+endforeach()
 
 # The notices of all code that is compiled in, be it from an archive or from headers.
 set(notices librocksdb-dev libgrpc++-dev libgrpc-dev libabsl-dev libc-ares-dev libjemalloc-dev libcaf-dev libcli11-dev

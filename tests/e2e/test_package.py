@@ -48,6 +48,13 @@ def test_each_part_is_there(files):
         assert path.stat().st_mode & 0o777 in (0o644, 0o755), path
 
 
+def test_the_installed_manual_has_all_that_it_links_to(files):
+    pages = (files / "usr/share/doc/millrace").rglob("*.md")
+    linked = {page.parent / name for page in pages for name in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())}
+    assert any(path.name == "examples" for path in linked)
+    assert [path for path in linked if not path.exists()] == []
+
+
 def test_each_shared_library_is_in_a_package_that_it_depends_on(package, files):
     depends = re.findall(r"(?:^|, )([^ ,\n]+)", output("dpkg-deb", "--field", package, "Depends"))
     provided = {Path(path).name for path in output("dpkg", "--listfiles", *depends).splitlines()}
