@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/reverse/lane_origin.h"
+#include "connectors/mysql/reverse/way_back.h"
 #include "connectors/mysql/target/jdbc_options.h"
 #include "connectors/mysql/target/resumption.h"
 #include "connectors/mysql/target/target_marks.h"
@@ -15,11 +17,6 @@
 
 namespace millrace {
 namespace {
-
-/// SQL depends on the target's definitions at that point of the stream, which only the writer knows.
-class LeaveDecoded final : public Mapper {
-  void map(Batch& /*batch*/) override {}
-};
 
 class JdbcSink final : public Sink {
  public:
@@ -31,7 +28,10 @@ class JdbcSink final : public Sink {
   [[nodiscard]] std::string destination() const override { return "Jdbc " + config_.names.of({"*", "*"}).dotted(); }
 
   void check(const SinkRequest& request, std::span<const TablePtr> tables, Report& report) const override {
-    check_target(config_, request, resumes(request), tables, report);
+    const bool resuming = resumes(request);
+    const MysqlSourceConfig* const source = request.source == nullptr ? nullptr : mysql_config_of(*request.source);
+    if (!resuming && source != nullptr && !check_way_back(*source, config_, tables, report)) return;
+    check_target(config_, request, resuming, tables, report);
     if (request.stored.head.epoch == 0 && !tables.empty()) check_namesake(request, tables, report);
   }
 

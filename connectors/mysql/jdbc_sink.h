@@ -1,8 +1,14 @@
 #pragma once
 
 #include "connectors/plugin.h"
+#include "model/sink.h"
 
 namespace millrace {
+
+/// The sink's mapper. SQL depends on the target's definitions at that point of the stream, which only the writer knows.
+class LeaveDecoded final : public Mapper {
+  void map(Batch& /*batch*/) override {}
+};
 
 struct TargetConfig;
 

@@ -63,6 +63,22 @@ def test_a_migration_there_and_back(make_job, old, target):
     assert_same(old, target)
 
 
+@pytest.mark.parametrize("modes", [{}, {"data_save_mode": "DROP_DATA"}, {"schema_save_mode": "RECREATE_SCHEMA"}])
+def test_a_reverse_job_spares_the_live_source_until_the_cutover(make_job, old, target, modes):
+    old.sql("INSERT INTO t (v) VALUES (1)")
+    forward = make_job(old.source() | COPY, jdbc(target))
+    assert ": 1 row;" in forward.run().stderr
+    back = make_job(target.source() | COPY, jdbc(old, **modes))
+    for said in (back.command("check", status=3).stdout, back.run(status=3).stderr):
+        assert "has not been cut over" in said and "empty it" not in said
+    assert old.sql("SELECT v FROM t") == [(1,)]
+
+    old.sql("SET GLOBAL super_read_only = ON")
+    forward.command("cutover")
+    old.sql("SET GLOBAL read_only = OFF")
+    assert "cut over" not in back.command("check", status=0 if modes else 3).stdout
+
+
 @pytest.mark.parametrize("version", ["5.7.20", "mariadb-10.11"])
 def test_a_stopped_job_is_drained_by_the_cutover_itself(make_job, make_mysql, version):
     db, target = make_mysql(version).database(), make_mysql(version).database()

@@ -6,16 +6,9 @@
 #include "connectors/mysql/reverse/echo_filter.h"
 
 namespace millrace {
-namespace {
-
-class LeaveAlone final : public Mapper {
-  void map(Batch& /*batch*/) override {}
-};
-
-}  // namespace
 
 std::unique_ptr<Mapper> Replication::make_mapper() const {
-  return make_lane_mapper(std::make_unique<LeaveAlone>(), {}, transforms, "evolve");
+  return make_lane_mapper(std::make_unique<LeaveDecoded>(), {}, transforms, "evolve");
 }
 
 MysqlSourceConfig lane_source(const Job& job, const Job::Lane& lane) {
