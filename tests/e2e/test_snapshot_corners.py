@@ -89,3 +89,15 @@ def test_an_undecodable_change_becomes_a_dead_letter(make_mysql, make_job, row):
     labels = {row["id"]: row["e"] for row in replay(job.changes()).rows(db.name, "t")}
     assert (labels[1], labels[2], labels.get(2000)) == (("a", "b", "b") if row == 1 else ("b", "b", None))
     assert job.command("dead-letters", "--json").stdout.count('"cause"') == 1
+
+
+def test_a_small_table_costs_one_request(db, make_job, make_relay):
+    tables = 40
+    db.sql(";".join(f"CREATE TABLE t{n} (id INT PRIMARY KEY); INSERT INTO t{n} VALUES (1)" for n in range(tables)))
+    relay, requests = make_relay(db.server.port), []
+    relay.lose_reply_to = requests.append
+    job = make_job(db.source() | {"startup.mode": "snapshot-only", "port": relay.port, "tls": {"mode": "disabled"}})
+    job.run()
+    replay(job.changes()).assert_matches(db)
+    assert [b"LOG STATUS" in request for request in requests if b"FORCE INDEX" in request] == [True] * tables
+    assert sum(b"LOG STATUS" in request for request in requests) < 2 * tables

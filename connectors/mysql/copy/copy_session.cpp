@@ -13,15 +13,16 @@
 namespace millrace {
 namespace {
 
-MysqlEndpoint patient(MysqlEndpoint endpoint, std::chrono::milliseconds longest_silence) {
+MysqlEndpoint for_copying(MysqlEndpoint endpoint, std::chrono::milliseconds longest_silence) {
   endpoint.read_timeout = std::max(endpoint.read_timeout, longest_silence);
+  endpoint.client_flags |= CLIENT_MULTI_STATEMENTS;
   return endpoint;
 }
 
 }  // namespace
 
 CopySession::CopySession(const MysqlServer& server, const std::stop_token& stop, std::chrono::seconds longest_silence)
-    : server_(patient(server.endpoint(), longest_silence), stop),
+    : server_(for_copying(server.endpoint(), longest_silence), stop),
       connection_id_(mysql_thread_id(connection().handle())),
       result_(nullptr, mysql_free_result) {
   if (server_.identity() != server.identity()) {
@@ -46,6 +47,14 @@ BinlogOffset CopySession::log_end() {
     throw Failure(Fault::transient, "a connection to " + server_.endpoint().address() + " was lost during the copy");
   }
   return end;
+}
+
+std::string CopySession::then_note_log_end() const {
+  return fmt::format("; {}", server_.log_status_sql());
+}
+
+BinlogOffset CopySession::noted_log_end() {
+  return server_.log_end_in(connection().next_rows());
 }
 
 bool CopySession::wait_until_visible(const BinlogPosition& position) {

@@ -39,6 +39,10 @@ class CopySession {
   [[nodiscard]] bool mid_result() const { return result_ != nullptr; }
 
   BinlogOffset log_end();
+  /// The end of a SELECT after which the server notes the end of its log, with no round trip between the two. After the
+  /// last row, `noted_log_end` must take that.
+  [[nodiscard]] std::string then_note_log_end() const;
+  BinlogOffset noted_log_end();
   MysqlConnection& connection() { return server_.session().connection(); }
 
  private:

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "connectors/mysql/copy/stored_text.h"
-#include "model/text.h"
+#include "connectors/mysql/schema/table_listing.h"
 
 namespace millrace {
 namespace {
@@ -40,10 +40,7 @@ void Piece::move_into(Batch& batch, const std::shared_ptr<const ResultPlan>& pla
 }
 
 uint64_t estimate_rows(MysqlConnection& connection, const TableName& name) {
-  const auto rows = connection.query(
-      fmt::format("SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
-                  quote_text(name.database), quote_text(name.table)));
-  return rows.empty() ? 0 : parse_number<uint64_t>(rows[0].at(0)).value_or(0);
+  return listed_figure(connection, name, "TABLE_ROWS");
 }
 
 KeyedReads::KeyedReads(const TablePtr& table, CopyKey key, CharsetCatalog& charsets)
@@ -61,10 +58,10 @@ KeyedReads::KeyedReads(const TablePtr& table, CopyKey key, CharsetCatalog& chars
 ChunkRows KeyedReads::read(CopySession& session, const ChunkRequest& request, ShardReaders& buffers) const {
   if (request.locks) return read_locked(session, request, buffers);
   // A locking read waits for commits in flight by itself.
-  const bool visible = session.wait_until_visible(request.since);
-  ChunkRows chunk = select_rows(session, request, visible ? "" : " LOCK IN SHARE MODE", buffers);
-  // A session in the middle of a result cannot ask; then the caller must.
-  if (!session.mid_result()) chunk.log_end = session.log_end();
+  const std::string locking = session.wait_until_visible(request.since) ? "" : " LOCK IN SHARE MODE";
+  ChunkRows chunk = select_rows(session, request, locking + session.then_note_log_end(), buffers);
+  // A session in the middle of a result cannot tell; then the caller must ask.
+  if (!session.mid_result()) chunk.log_end = session.noted_log_end();
   return chunk;
 }
 
@@ -84,10 +81,10 @@ ChunkRows KeyedReads::read_locked(CopySession& session, const ChunkRequest& requ
   }
 }
 
-ChunkRows KeyedReads::select_rows(CopySession& session, const ChunkRequest& request, std::string_view locking,
+ChunkRows KeyedReads::select_rows(CopySession& session, const ChunkRequest& request, std::string_view ending,
                                   ShardReaders& buffers) const {
   session.select(fmt::format("SELECT {} FROM {} WHERE {} ORDER BY {} LIMIT {}{}", plan_->select_list(), from_,
-                             key_.between(request.low, request.high), key_.order(), request.most_rows, locking));
+                             key_.between(request.low, request.high), key_.order(), request.most_rows, ending));
   ChunkRows chunk;
   for (bool more = true; more && chunk.weight < request.most_weight;) {
     Piece piece{buffers.take_buffer()};

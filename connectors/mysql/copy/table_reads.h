@@ -75,7 +75,7 @@ class KeyedReads {
   [[nodiscard]] const std::shared_ptr<const ResultPlan>& plan() const { return plan_; }
 
  private:
-  ChunkRows select_rows(CopySession& session, const ChunkRequest& request, std::string_view locking,
+  ChunkRows select_rows(CopySession& session, const ChunkRequest& request, std::string_view ending,
                         ShardReaders& buffers) const;
   ChunkRows read_locked(CopySession& session, const ChunkRequest& request, ShardReaders& buffers) const;
   KeyValue select_key(CopySession& session, const std::string& conditions) const;
