@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/file.h"
+#include "model/json_text.h"
 #include "model/log_format.h"
 #include "model/text.h"
 #include "node/operations/replies.h"
@@ -52,7 +53,7 @@ void print(std::string_view text) {
 }
 
 void print_json(const Json& value) {
-  print(value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+  print(json_text(value, 2) + '\n');
 }
 
 int report_failure(const Failure& failure) {

@@ -32,7 +32,7 @@ std::string checked_url(const std::string& text, bool plain_http) {
   if (!url || !url->is_web() || !(url->user + url->password + url->query + url->fragment).empty())
     throw Failure(Fault::usage, "that is not the URL of a node", "give --node one such as https://HOST:7070");
   const std::string& host = url->host;
-  const bool is_near = is_loopback(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
+  const bool is_near = is_loopback(std::string(without_brackets(host)));
   if (!has_scheme) return (is_near || plain_http ? "http://" : "https://") + text;
   if (url->scheme == "http" && !is_near && !plain_http) {
     throw Failure(Fault::usage, fmt::format("the token would go to {} unencrypted", host),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/padded_copy.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -29,7 +30,7 @@ void decode_one_by_one(const Run& run, const std::vector<std::string>& pieces, B
 }  // namespace
 
 std::string CopyProgress::text() const {
-  std::string line = table.empty() ? "copying" : fmt::format("copying {}: {} rows", table, rows);
+  std::string line = table.empty() ? "copying" : fmt::format("copying {}: {}", table, counted(rows, "row"));
   if (estimated_rows > rows) line += fmt::format(" of about {}", estimated_rows);
   if (seconds_left) line += fmt::format(", about {:.0f} s left", *seconds_left);
   return line + fmt::format("; tables left: {}", tables_left);

@@ -67,6 +67,10 @@ inline bool is_absent(const Cell& cell) {
   return cell.kind == CellKind::absent;
 }
 
+inline bool is_converted(const Cell& cell) {
+  return cell.kind == CellKind::text && cell.converted;
+}
+
 /// The bytes of a `text` cell in its column's character set if it is `converted`, else in UTF-8.
 std::string_view stored_bytes(const Cell& cell);
 

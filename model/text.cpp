@@ -1,5 +1,6 @@
 #include "model/text.h"
 
+#include <fmt/core.h>
 #include <modp_b16.h>
 
 #include <algorithm>
@@ -33,6 +34,19 @@ std::string hex_of(std::string_view bytes) {
   std::string hex(2 * bytes.size() + 1, '\0');
   hex.resize(modp_b16_encode(hex.data(), bytes.data(), bytes.size()));
   return lower_case(hex);
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string host_and_port(std::string_view host, int64_t port) {
+  if (host.find(':') == std::string_view::npos) return fmt::format("{}:{}", host, port);
+  return fmt::format("[{}]:{}", without_brackets(host), port);
+}
+
+std::string_view without_brackets(std::string_view host) {
+  return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
 }
 
 }  // namespace millrace

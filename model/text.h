@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,14 @@ std::string lower_case(std::string_view text);
 
 /// Two lower-case digits for each byte.
 std::string hex_of(std::string_view bytes);
+
+/// "1 row", or "2 rows".
+std::string counted(uint64_t count, std::string_view noun);
+
+/// "host:port", with an IPv6 address in brackets.
+std::string host_and_port(std::string_view host, int64_t port);
+/// "::1" for "[::1]"; any other host as it is.
+std::string_view without_brackets(std::string_view host);
 
 /// Empty unless all of `text` is an integer that fits.
 template <typename Integer>

@@ -7,6 +7,7 @@
 #include "connectors/mysql/reverse/handover.h"
 #include "connectors/mysql/verify/replayed_verification.h"
 #include "connectors/mysql/verify/replication.h"
+#include "model/text.h"
 #include "operations/lane_choice.h"
 #include "operations/relay.h"
 
@@ -63,7 +64,7 @@ std::vector<SinkVerdicts> compare(const Job& job, const Marks& stored, const Job
 }
 
 std::string progress_text(const std::string& table, uint64_t rows, uint64_t estimated_rows) {
-  return fmt::format("comparing {}: {} rows{}", table, rows,
+  return fmt::format("comparing {}: {}{}", table, counted(rows, "row"),
                      estimated_rows > rows ? fmt::format(" of about {}", estimated_rows) : "");
 }
 

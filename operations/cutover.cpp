@@ -32,7 +32,7 @@ class ReverseJob {
  public:
   /// Throws unless it reads a target of `forward`, and its accounts work.
   ReverseJob(const Job& job, const Job& forward) : job_(job) {
-    const std::unique_ptr<MysqlServer> source = reach_source(mysql_source_of(job_));
+    const std::unique_ptr<MysqlServer> source = reach_first(mysql_source_of(job_).endpoints);
     const auto feeds_it = [&](const Job::Lane* lane) {
       return MysqlConnection(target_config_of(*lane->sink)->endpoint).ask_identity() == source->identity();
     };
@@ -56,7 +56,7 @@ class ReverseJob {
     Report report;
     job_.source().check({}, report);
     require_passed(report);
-    const BinlogOffset end = reach_source(mysql_source_of(job_))->log_end();
+    const BinlogOffset end = reach_first(mysql_source_of(job_).endpoints)->log_end();
     place_ = {.file = end.file, .offset = end.offset};
     job_.source().move(start_, place_);
   }
@@ -111,7 +111,7 @@ class ReverseJob {
 class Cutover {
  public:
   Cutover(const Job& job, std::filesystem::path folder, CutoverHost& host)
-      : job_(job), path_(std::move(folder)), host_(host), source_(reach_source(mysql_source_of(job))) {}
+      : job_(job), path_(std::move(folder)), host_(host), source_(reach_first(mysql_source_of(job).endpoints)) {}
 
   MysqlServer& source() { return *source_; }
 

@@ -6,7 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "connectors/precheck.h"
+#include "model/text.h"
 #include "operations/lane_choice.h"
+#include "state/cut_copies.h"
 #include "state/letter_file.h"
 #include "state/skip_orders.h"
 #include "state/state_folder.h"
@@ -38,7 +40,7 @@ std::string summary(const Json& standing) {
   std::string text = fmt::format("{}: at {}{}{}\n", sink, standing.at("at").get<std::string>(),
                                  gtids.empty() ? "" : ", GTIDs ", gtids);
   for (const auto& [table, rows] : standing.at("copying").items())
-    text += fmt::format("  to copy: {} ({} rows so far)\n", table, rows.get<uint64_t>());
+    text += fmt::format("  to copy: {} ({} so far)\n", table, counted(rows.get<uint64_t>(), "row"));
   return text;
 }
 
@@ -101,7 +103,7 @@ Json show_state(const Job& job, const fs::path& folder, bool entries) {
 Json set_state(const Job& job, const fs::path& folder, const std::string& sink, const PositionChoice& choice) {
   const auto edit = [&](const Marks&, Mark& mark) {
     if (choice.gtids || choice.file || choice.timestamp || choice.offsets) {
-      job.source().move(mark, choice);
+      move_position(job.source(), mark, choice);
       cancel_skips(letter_folder(folder), mark);
     } else if (mark.head.position.empty()) {
       throw Failure(Fault::usage, "the job has no position to keep",

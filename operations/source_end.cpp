@@ -47,7 +47,7 @@ SourceEnd binlog_end(const Job& job, const MysqlSourceConfig& config, const Mark
       continue;
     }
   }
-  if (servers.empty()) note(*reach_source(config));
+  if (servers.empty()) note(*reach_first(config.endpoints));
   return {{"binlog" + servers, ends.dump()}};
 }
 

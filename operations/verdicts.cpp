@@ -6,6 +6,7 @@
 #include <array>
 
 #include "codecs/formats/json_pieces.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -25,7 +26,7 @@ std::string headline(const TableVerdict& table) {
     if (count > 0) parts.push_back(fmt::format("{} {}", count, what));
   };
   if (table.agreement() != Agreement::not_compared && table.lacks.empty())
-    parts.push_back(fmt::format("{} rows", table.rows));
+    parts.push_back(counted(table.rows, "row"));
   mention(table.missing, "missing");
   mention(table.surplus, "surplus");
   mention(table.different, "different");

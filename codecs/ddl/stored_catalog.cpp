@@ -5,6 +5,7 @@
 
 #include "codecs/text/stored_json.h"
 #include "model/failure.h"
+#include "model/json_text.h"
 
 namespace millrace {
 namespace {
@@ -149,7 +150,7 @@ namespace {
 
 std::string stored(Json value) {
   value["v"] = format_version;
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json_text(value);
 }
 
 /// Plans and printers look these up in tables.

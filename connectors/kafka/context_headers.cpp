@@ -12,6 +12,7 @@
 #include "codecs/ddl/rewriter.h"
 #include "codecs/text/unicode.h"
 #include "connectors/kafka/mapped_records.h"
+#include "model/json_text.h"
 
 namespace millrace {
 namespace {
@@ -123,7 +124,7 @@ void append_statement_header(std::span<const Change> changes, uint64_t ordinal, 
                     {"origins", statement.origins},
                     {"successor", Json::array({statement.successor.database, statement.successor.table})},
                     {"rows_changed", statement.rows_changed}};
-  append_header(statement_header, fields.dump(-1, ' ', false, Json::error_handler_t::replace), headers);
+  append_header(statement_header, json_text(fields), headers);
 }
 
 SchemaChange with_statement_header(const SchemaChange& decoded, std::string_view text) {

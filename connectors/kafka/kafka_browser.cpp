@@ -4,6 +4,7 @@
 #include "connectors/deadline.h"
 #include "connectors/job.h"
 #include "connectors/kafka/source/sample.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -27,9 +28,9 @@ class KafkaBrowser final : public Browser {
 
   std::string test() override {
     const size_t topics = list({.kind = ObjectKind::topics}).size();
-    return fmt::format("Kafka at {}, {} TLS, has {} topic{}", config_.servers,
-                       config_.properties.at("security.protocol").ends_with("ssl") ? "with" : "without", topics,
-                       topics == 1 ? "" : "s");
+    return fmt::format("Kafka at {}, {} TLS, has {}", config_.servers,
+                       config_.properties.at("security.protocol").ends_with("ssl") ? "with" : "without",
+                       counted(topics, "topic"));
   }
 
   std::vector<ListedObject> list(const ObjectQuery& query) override {

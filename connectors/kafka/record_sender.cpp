@@ -39,7 +39,7 @@ void require_usable_topic(const KafkaSinkConfig& config, const std::string& name
   }
   if (const int32_t needed = config.rules.partitions_needed(); partitions < needed) {
     throw Failure(Fault::blocked,
-                  fmt::format("the topic {} has {} partitions, and {} needs {}", name, partitions,
+                  fmt::format("the topic {} has {}, and {} needs {}", name, counted(partitions, "partition"),
                               config.rules.partition ? "partition" : "assign_partitions", needed),
                   "add partitions to the topic, or change that option");
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/clock.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -132,8 +133,8 @@ void BinlogReader::begin_transaction() {
   const uint64_t changes = stream_.committed().change_count();
   if (delivered_changes_ > 0 && (delivered_of_ != gtid_text(header) || delivered_changes_ > changes)) {
     throw Failure(Fault::blocked,
-                  fmt::format("the sink has the first {} changes of transaction {}, but the one at {} is not that",
-                              delivered_changes_, delivered_of_, stream_.cursor().position().place.text()),
+                  fmt::format("the sink has the first {} of transaction {}, but the one at {} is not that",
+                              counted(delivered_changes_, "change"), delivered_of_, stream_.cursor().position().place.text()),
                   "run the job on the server and with the tables that it had, until that transaction is complete");
   }
   const bool past_end =
@@ -167,9 +168,9 @@ bool BinlogReader::deliver_transaction(Batch& batch) {
       copier_.follow_echo(record->change().table->name);
       batch.progress.entries[std::string(echoed_statement)] = start.place.text();
     }
-    const uint64_t counted = echo || copier_.drops_whole(*run.decoder) ? 0 : run.count;
-    const auto skip = static_cast<uint32_t>(std::min(counted, delivered_changes_ - taken_changes_));
-    taken_changes_ += counted;
+    const uint64_t count = echo || copier_.drops_whole(*run.decoder) ? 0 : run.count;
+    const auto skip = static_cast<uint32_t>(std::min(count, delivered_changes_ - taken_changes_));
+    taken_changes_ += count;
     if (echo || skip == run.count) {
       batch.raw.truncate(offset);
       continue;

@@ -18,6 +18,7 @@
 #include "connectors/mysql/unused_roots.h"
 #include "model/clock.h"
 #include "model/file.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -189,7 +190,7 @@ class MysqlConnection::Cutter {
 };
 
 std::string MysqlEndpoint::address() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
+  return host_and_port(host, port);
 }
 
 MysqlConnection::MysqlConnection(const MysqlEndpoint& endpoint)
@@ -225,6 +226,16 @@ MysqlConnection::~MysqlConnection() = default;
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the session behind the handle.
 std::vector<MysqlConnection::Row> MysqlConnection::query(std::string_view sql) {
   if (mysql_real_query(handle(), sql.data(), sql.size()) != 0) throw last_failure();
+  return read_rows();
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): the same.
+std::vector<MysqlConnection::Row> MysqlConnection::next_rows() {
+  if (mysql_next_result(handle()) > 0) throw last_failure();
+  return read_rows();
+}
+
+std::vector<MysqlConnection::Row> MysqlConnection::read_rows() const {
   const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(mysql_use_result(handle()), mysql_free_result);
   std::vector<Row> rows;
   while (result) {
@@ -282,15 +293,13 @@ MysqlFailure MysqlConnection::last_failure() const {
 }
 
 std::vector<MysqlConnection::Row> MysqlSession::query(std::string_view sql) {
-  if (connection_) {
-    try {
-      return connection_->query(sql);
-    } catch (const MysqlFailure& failure) {
-      if (failure.fault() != Fault::transient || endpoint_.stop.stop_requested()) throw;
-      connection_.reset();
-    }
-  }
-  return connection().query(sql);
+  return read([&](MysqlConnection& open) { return open.query(sql); });
+}
+
+std::string MysqlSession::description() {
+  const MysqlConnection& open = connection();
+  return fmt::format("{} at {} as {}, {} TLS", open.version_text(), open.address(), endpoint_.user,
+                     open.encrypted() ? "with" : "without");
 }
 
 MysqlConnection& MysqlSession::connection() {

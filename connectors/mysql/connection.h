@@ -63,6 +63,8 @@ class MysqlConnection {
 
   /// Runs one statement and returns its rows, if it has any.
   std::vector<Row> query(std::string_view sql);
+  /// The rows of the next of several statements that were sent together, once those before have been read.
+  std::vector<Row> next_rows();
 
   /// As 80402 for 8.4.2.
   [[nodiscard]] unsigned long version() const;
@@ -85,6 +87,8 @@ class MysqlConnection {
  private:
   class Cutter;
 
+  [[nodiscard]] std::vector<Row> read_rows() const;
+
   std::string address_;
   std::unique_ptr<MYSQL, void (*)(MYSQL*)> handle_;
   /// Null if nothing can stop it.
@@ -97,9 +101,24 @@ class MysqlSession {
  public:
   explicit MysqlSession(MysqlEndpoint endpoint) : endpoint_(std::move(endpoint)) {}
 
-  /// For statements that only read and need no session state, since one may be sent twice.
+  /// What `work` returns for the connection. It must only read and need no session state, since it may run twice.
+  template <typename Work>
+  auto read(const Work& work) {
+    if (connection_) {
+      try {
+        return work(*connection_);
+      } catch (const MysqlFailure& failure) {
+        if (failure.fault() != Fault::transient || endpoint_.stop.stop_requested()) throw;
+        connection_.reset();
+      }
+    }
+    return work(connection());
+  }
+  /// A `read` of one statement.
   std::vector<MysqlConnection::Row> query(std::string_view sql);
   MysqlConnection& connection();
+  /// The server's version and address, the user, and whether there is TLS.
+  std::string description();
   [[nodiscard]] const MysqlEndpoint& endpoint() const { return endpoint_; }
 
  private:

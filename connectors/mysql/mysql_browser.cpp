@@ -19,23 +19,15 @@ namespace millrace {
 namespace {
 
 /// The first that answers, of a few.
-std::unique_ptr<MysqlServer> reach(const std::vector<MysqlEndpoint>& endpoints) {
+std::unique_ptr<MysqlServer> reach(std::vector<MysqlEndpoint> endpoints) {
   const size_t tried = std::min<size_t>(endpoints.size(), patience_to_connect.count());
-  for (size_t i = 0;; ++i) {
-    MysqlEndpoint endpoint = endpoints.at(i);
+  endpoints.resize(tried);
+  for (MysqlEndpoint& endpoint : endpoints) {
     endpoint.connect_timeout =
         std::min<std::chrono::milliseconds>(endpoint.connect_timeout, patience_to_connect / static_cast<int>(tried));
     endpoint.read_timeout = std::min<std::chrono::milliseconds>(endpoint.read_timeout, patience_for_answers);
-    try {
-      return std::make_unique<MysqlServer>(endpoint);
-    } catch (const Failure&) {
-      if (i + 1 == tried) throw;
-    }
   }
-}
-
-bool folds_names(const MysqlServer& server) {
-  return server.variable("lower_case_table_names") != "0";
+  return reach_first(endpoints);
 }
 
 std::optional<TableDefinition> definition_of(ServerTables& tables, const TableName& name) {
@@ -47,17 +39,12 @@ class MysqlBrowser final : public Browser {
  public:
   explicit MysqlBrowser(ServerAccess access) : endpoints_(std::move(access.endpoints)) {}
 
-  std::string test() override {
-    const auto server = reach(endpoints_);
-    const MysqlConnection& connection = server->session().connection();
-    return fmt::format("MySQL {} at {} as {}, {} TLS", connection.version_text(), connection.address(),
-                       server->endpoint().user, connection.encrypted() ? "with" : "without");
-  }
+  std::string test() override { return "MySQL " + reach(endpoints_)->session().description(); }
 
   std::vector<ListedObject> list(const ObjectQuery& query) override {
     if (query.kind == ObjectKind::topics) reject_query(query);
     const auto server = reach(endpoints_);
-    ServerTables tables(server->session(), server->charsets(), folds_names(*server));
+    ServerTables tables(*server);
     if (query.kind == ObjectKind::columns) {
       const auto definition = definition_of(tables, {query.database, query.table});
       if (!definition) reject_query(query);
@@ -65,8 +52,7 @@ class MysqlBrowser final : public Browser {
     }
     std::vector<ListedObject> objects;
     if (query.kind == ObjectKind::tables) {
-      const TableSelection named{.databases = {query.database}};
-      for (TableName& name : tables.list(folds_names(*server) ? named.in_lower_case() : named).tables) {
+      for (TableName& name : tables.list({.databases = {query.database}}).tables) {
         objects.push_back({std::move(name.table)});
       }
       return objects;
@@ -92,7 +78,7 @@ std::unique_ptr<Browser> mysql_browser(const BlockDeclaration& declaration, cons
 SourceSample sample_mysql(const Job& job, const SampleRequest& request) {
   const MysqlSourceConfig& config = *mysql_config_of(job.source());
   const auto server = reach(config.endpoints);
-  ServerTables tables(server->session(), server->charsets(), folds_names(*server));
+  ServerTables tables(*server);
   Deadline deadline;
   deadline.note_contact();
   CopySession session(*server, deadline.token(), patience_for_answers);
@@ -105,9 +91,8 @@ SourceSample sample_mysql(const Job& job, const SampleRequest& request) {
     while (raw.size() < most_sampled_bytes && session.fetch(raw)) ++count;
     return count;
   };
-  const TableSelection selection = folds_names(*server) ? config.selection.in_lower_case() : config.selection;
   return deadline.within("MySQL at " + server->endpoint().address(),
-                         [&] { return sample_tables(tables.list(selection).tables, request, fetch); });
+                         [&] { return sample_tables(tables.list(config.selection).tables, request, fetch); });
 }
 
 }  // namespace millrace

@@ -43,9 +43,7 @@ class MysqlSource final : public Source {
     std::unique_ptr<MysqlServer> server;
     const bool connected = report.attempt("MySQL", [&] {
       server = on_first_fit({}, [](std::unique_ptr<MysqlServer> reached) { return reached; });
-      const MysqlConnection& connection = server->session().connection();
-      return fmt::format("{} at {} as {}, {} TLS", connection.version_text(), connection.address(),
-                         server->endpoint().user, connection.encrypted() ? "with" : "without");
+      return server->session().description();
     });
     if (!connected) return {};
     try {
@@ -99,7 +97,13 @@ class MysqlSource final : public Source {
     }
     BinlogStart start = tables.empty() ? start_afresh(mark, locate_end) : start_from(mark, {});
     require_whole_transactions(start.position, "tables are to be copied again");
-    mark_for_copying_again(start.copies, start.history->catalog(), tables);
+    // A table that was being copied may since have left the job.
+    std::vector<std::string> due = tables;
+    const CopyMarks stored(mark.entries);
+    for (const auto& [name, copy] : stored.unfinished()) {
+      if (start.copies.was_left_out(name)) std::erase(due, name.dotted());
+    }
+    if (tables.empty() || !due.empty()) mark_for_copying_again(start.copies, start.history->catalog(), due);
     store(start, mark);
   }
 
@@ -184,7 +188,7 @@ class MysqlSource final : public Source {
   }
 
   SchemaHistory::Options history_options(const MysqlServer& server) const {
-    const bool lower_case_names = server.variable("lower_case_table_names") != "0";
+    const bool lower_case_names = server.folds_names();
     return {.selection = lower_case_names ? config_.selection.in_lower_case() : config_.selection,
             .accept_unlogged_cascades = config_.accept_unlogged_cascades,
             .lower_case_names = lower_case_names,

@@ -64,21 +64,28 @@ std::string MysqlServer::how_to_set(std::string_view assignment) const {
   return fmt::format("SET GLOBAL {}, and put that in the server's option file", assignment);
 }
 
-MysqlConnection::Row MysqlServer::log_status() {
-  auto rows = session_.query(since_mysql(80200) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
+std::string_view MysqlServer::log_status_sql() const {
+  return since_mysql(80200) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
+}
+
+MysqlConnection::Row MysqlServer::log_status_in(const std::vector<MysqlConnection::Row>& rows) const {
   if (rows.empty()) {
     throw Failure(Fault::blocked, fmt::format("MySQL at {} writes no binlog", endpoint().address()),
                   "start the server with log_bin set");
   }
-  return std::move(rows.front());
+  return rows.front();
 }
 
 BinlogOffset MysqlServer::log_end() {
-  return offset_in(log_status());
+  return log_end_in(session_.query(log_status_sql()));
+}
+
+BinlogOffset MysqlServer::log_end_in(const std::vector<MysqlConnection::Row>& status) const {
+  return offset_in(log_status_in(status));
 }
 
 MysqlServer::LogFilter MysqlServer::log_filter() {
-  const MysqlConnection::Row status = log_status();
+  const MysqlConnection::Row status = log_status_in(session_.query(log_status_sql()));
   return {status.at(2), status.at(3)};
 }
 
@@ -118,6 +125,16 @@ GtidSet MysqlServer::purged_gtids() {
 
 GtidSet MysqlServer::gtid_variable(std::string_view name) {
   return understood(GtidSet::parse(session_.query(fmt::format("SELECT @@GLOBAL.{}", name)).at(0).at(0)), endpoint());
+}
+
+std::unique_ptr<MysqlServer> reach_first(const std::vector<MysqlEndpoint>& endpoints) {
+  for (size_t i = 0;; ++i) {
+    try {
+      return std::make_unique<MysqlServer>(endpoints.at(i));
+    } catch (const Failure&) {
+      if (i + 1 == endpoints.size()) throw;
+    }
+  }
 }
 
 }  // namespace millrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -29,6 +30,8 @@ class MysqlServer {
   [[nodiscard]] std::string_view variable(const std::string& name) const;
   [[nodiscard]] bool is_mariadb() const { return variable("version").find("MariaDB") != std::string_view::npos; }
   [[nodiscard]] bool has_gtids() const { return is_mariadb() || variable("gtid_mode") == "ON"; }
+  /// Whether it takes the names of tables and databases in any case.
+  [[nodiscard]] bool folds_names() const { return variable("lower_case_table_names") != "0"; }
   /// Whether it takes changes from another server and keeps them out of its own binlog.
   bool replicates_unlogged();
   /// How long a closed binlog file is kept; 0 for ever.
@@ -37,6 +40,9 @@ class MysqlServer {
   [[nodiscard]] std::string how_to_set(std::string_view assignment) const;
 
   BinlogOffset log_end();
+  /// The statement that `log_end` sends, and what its rows say.
+  [[nodiscard]] std::string_view log_status_sql() const;
+  [[nodiscard]] BinlogOffset log_end_in(const std::vector<MysqlConnection::Row>& status) const;
   /// The end of each file, oldest first.
   std::vector<BinlogOffset> log_files();
   /// The databases that it logs, if only some, and those that it does not.
@@ -57,7 +63,7 @@ class MysqlServer {
  private:
   /// Never true of MariaDB.
   [[nodiscard]] bool since_mysql(unsigned long version) const { return mysql_version_ >= version; }
-  MysqlConnection::Row log_status();
+  [[nodiscard]] MysqlConnection::Row log_status_in(const std::vector<MysqlConnection::Row>& rows) const;
   GtidSet gtid_variable(std::string_view name);
 
   MysqlSession session_;
@@ -65,5 +71,8 @@ class MysqlServer {
   std::map<std::string, std::string> variables_;
   unsigned long mysql_version_ = 0;
 };
+
+/// The first that answers. Throws the Failure of the last.
+std::unique_ptr<MysqlServer> reach_first(const std::vector<MysqlEndpoint>& endpoints);
 
 }  // namespace millrace

@@ -8,6 +8,7 @@
 #include "connectors/spread/spread_lane.h"
 #include "connectors/spread/turns.h"
 #include "model/log.h"
+#include "model/text.h"
 #include "state/mark_format.h"
 #include "transforms/batching/overhang.h"
 
@@ -69,7 +70,7 @@ class WholeReader final : public SourceReader {
   }
 
   void read(Batch& batch) override {
-    if (parts_ > 0) throw end_of_turn(fmt::format("it goes on in {} parts", parts_));
+    if (parts_ > 0) throw end_of_turn(fmt::format("it goes on in {}", counted(parts_, "part")));
     plain_->read(batch);
     const Progress& progress = batch.progress;
     mark_.apply({{.position = progress.position}, progress.entries});
@@ -175,7 +176,7 @@ class WholeLane final : public SpreadLane {
     }
     rewrite(writer, mark, whole);
     mark = std::move(whole);
-    log_info(fmt::format("{}: taking over from its {} parts", whole_lane(), division.parts.size()));
+    log_info(fmt::format("{}: taking over from its {}", whole_lane(), counted(division.parts.size(), "part")));
   }
 
   bool gives_way_;

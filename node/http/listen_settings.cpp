@@ -21,8 +21,7 @@ ListenAddress checked_address(const ListenSettings& settings) {
     throw Failure(Fault::usage, fmt::format("the address to listen on, {}, is not HOST:PORT", settings.address),
                   "write one such as 127.0.0.1:7070");
   }
-  std::string host = settings.address.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  std::string host(without_brackets(settings.address.substr(0, colon)));
   if (host.empty() || host == "localhost") host = "127.0.0.1";
   if (!is_loopback(host) && settings.cert_file.empty() && !settings.behind_proxy) {
     throw Failure(Fault::usage,

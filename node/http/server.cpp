@@ -148,9 +148,7 @@ class HttpServer::Listener {
   }
 
   [[nodiscard]] std::string url() const {
-    const bool is_v6 = address_.host.find(':') != std::string::npos;
-    return fmt::format("http{}://{}:{}", tls_ ? "s" : "", is_v6 ? '[' + address_.host + ']' : address_.host,
-                       address_.port);
+    return fmt::format("http{}://{}", tls_ ? "s" : "", host_and_port(address_.host, address_.port));
   }
 
   void serve(const Router& router) {

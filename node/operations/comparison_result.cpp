@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/text.h"
+
 namespace millrace {
 namespace {
 
@@ -74,7 +76,7 @@ ComparisonResult ComparisonOutcome::for_records(bool may_hold_values) const {
   }
   if (size_of(result) > most_stored_bytes) result = {};
   if (const size_t shown = result.json.empty() ? 0 : table_count(sinks); shown < table_count(*verdicts))
-    result.text += fmt::format("This is of the worst {} of {} tables.\n", shown, table_count(*verdicts));
+    result.text += fmt::format("This is of the worst {} of {}.\n", shown, counted(table_count(*verdicts), "table"));
   result.abridged = result.json != all.json || result.text != all.text;
   return result;
 }

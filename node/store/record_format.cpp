@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "model/failure.h"
+#include "model/json_text.h"
+#include "state/other_format.h"
 
 namespace millrace {
 namespace {
@@ -14,7 +16,7 @@ constexpr int64_t format_version = 1;
 }  // namespace
 
 std::string json_text(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json_text<Json>(value);
 }
 
 std::string encode_record(Json object) {
@@ -26,10 +28,7 @@ Json decode_record(const StoredRecord& record) {
   Json object = Json::parse(record.value, nullptr, false);
   if (!object.is_object() || !object["format"].is_number_integer()) throw damaged_record(record);
   if (object["format"] != format_version) {
-    throw Failure(Fault::blocked,
-                  fmt::format("the record {} has format {}, and this release reads format {}", record.key,
-                              object["format"].dump(), format_version),
-                  "run the release that wrote it, or a later one");
+    throw other_format("the record " + record.key, object["format"].dump(), format_version);
   }
   object.erase("format");
   return object;

@@ -12,7 +12,7 @@ namespace millrace {
 
 using Json = nlohmann::ordered_json;
 
-/// Compact, with bytes that are not UTF-8 replaced.
+/// Also for what converts to JSON, such as a string or a list in braces.
 std::string json_text(const Json& value);
 
 /// A JSON object as a record's value, with the format's version.

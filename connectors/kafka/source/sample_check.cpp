@@ -7,6 +7,7 @@
 
 #include "codecs/formats/format.h"
 #include "codecs/text/unicode.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -94,11 +95,11 @@ std::vector<TablePtr> check_sample(Sample& sample, const TransformRules& transfo
     }
   }
   if (batch.rejections.empty()) {
-    report.pass("sample", fmt::format("{} records hold {} changes", batch.runs.size(), batch.decoded.changes.size()));
+    report.pass("sample", fmt::format("{} in {}", counted(batch.decoded.changes.size(), "change"), counted(batch.runs.size(), "record")));
   } else {
     const Rejection& first = batch.rejections.front();
     report.warn("sample",
-                fmt::format("{} faults in {} records, such as at {}: {}", batch.rejections.size(), batch.runs.size(),
+                fmt::format("{} in {}, such as at {}: {}", counted(batch.rejections.size(), "fault"), counted(batch.runs.size(), "record"),
                             place_of(batch, first.ordinal()), first.failure.cause()),
                 first.failure.remedy());
   }

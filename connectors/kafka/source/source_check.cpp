@@ -7,6 +7,7 @@
 
 #include "connectors/kafka/client/group.h"
 #include "connectors/kafka/source/sample_check.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -63,13 +64,13 @@ class SourceCheck {
       if (topic.readable) continue;
       throw Failure(Fault::blocked, "the user may not read the topic " + name, "grant it Read on that topic");
     }
-    return fmt::format("{}, with {} partitions", topics_.size(), partitions_of(topics_).size());
+    return fmt::format("{}, with {}", topics_.size(), counted(partitions_of(topics_).size(), "partition"));
   }
 
   void check_group(std::future<Offsets>& offsets) {
     try {
       report_.pass("consumer group",
-                   fmt::format("{} has offsets for {} partitions", config_.group, offsets.get().size()));
+                   fmt::format("{} has offsets for {}", config_.group, counted(offsets.get().size(), "partition")));
     } catch (const Failure& failure) {
       report_.warn("consumer group", failure.cause() + ", so lag monitors will not see the job", failure.remedy());
     }

@@ -26,8 +26,7 @@ Failure log_was_replaced(const MysqlServer& server, const BinlogPosition& positi
           fmt::format("the binlog of {} no longer holds what the job read before {}: it was reset, or cut by a crash",
                       server.endpoint().address(), position.place.text()),
           "the sinks may now differ from the source: copy the tables again with `millrace resnapshot`, or choose a "
-          "position "
-          "with `millrace state set`"};
+          "position with `millrace state set`"};
 }
 
 BinlogCursor::BinlogCursor(const MysqlServer& server, BinlogPosition start, std::optional<uint32_t> server_id)

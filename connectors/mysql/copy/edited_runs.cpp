@@ -9,10 +9,6 @@
 namespace millrace {
 namespace {
 
-bool is_converted(const Cell& cell) {
-  return cell.kind == CellKind::text && cell.converted;
-}
-
 class EditedRun final : public RunDecoder {
  public:
   EditedRun(const RunDecoder& original, std::vector<Fate> fates) : original_(&original), fates_(std::move(fates)) {}

@@ -9,12 +9,12 @@
 #include "connectors/mysql/binlog/binlog_cursor.h"
 #include "connectors/mysql/copy/copy_marks.h"
 #include "connectors/mysql/reverse/cutover_note.h"
+#include "connectors/mysql/schema/table_listing.h"
 #include "connectors/mysql/target/apply_session.h"
 #include "connectors/mysql/target_schema/schema_notes.h"
 #include "connectors/mysql/verify/pairing.h"
 #include "connectors/mysql/verify/pending_changes.h"
 #include "model/log.h"
-#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -41,13 +41,10 @@ size_t prepared_transactions(MysqlServer& source) {
   return prepared_in_the_log(source);
 }
 
-/// 0 if it has none. MySQL 8 would give a cached value, up to a day old.
+/// 0 if it has none.
 uint64_t counter_of(MysqlConnection& server, const TableName& table) {
-  server.query("SET sql_big_selects = 1 /*!80003 , information_schema_stats_expiry = 0 */");
-  const auto rows = server.query(
-      fmt::format("SELECT AUTO_INCREMENT FROM information_schema.TABLES WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
-                  quote_text(table.database), quote_text(table.table)));
-  return rows.empty() ? 0 : parse_number<uint64_t>(rows[0].at(0)).value_or(0);
+  server.query(fresh_figures);
+  return listed_figure(server, table, "AUTO_INCREMENT");
 }
 
 Entries notes_of(const Replication& replication) {
@@ -103,7 +100,7 @@ bool was_cut_over(const Replication& replication) {
 }
 
 std::vector<std::string> raise_counters(const Replication& replication) try {
-  const std::unique_ptr<MysqlServer> source = reach_source(replication.source);
+  const std::unique_ptr<MysqlServer> source = reach_first(replication.source.endpoints);
   MysqlServer target(replication.target->endpoint);
   const auto pairs = pair_tables(replication, *source, target, [](const auto&, const auto&) { return true; });
   MysqlConnection& connection = target.session().connection();

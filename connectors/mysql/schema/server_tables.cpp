@@ -9,16 +9,10 @@
 #include "codecs/ddl/names.h"
 #include "codecs/ddl/shown_table.h"
 #include "connectors/mysql/schema/shown_tables.h"
+#include "connectors/mysql/schema/table_listing.h"
 
 namespace millrace {
 namespace {
-
-/// Empty if there are no values.
-std::string and_one_of(std::string_view column, const std::set<std::string>& values) {
-  std::vector<std::string> literals(values.size());
-  std::ranges::transform(values, literals.begin(), quote_text);
-  return values.empty() ? "" : fmt::format(" AND {} IN ({})", column, fmt::join(literals, ","));
-}
 
 std::string in_utc(MysqlSession& session, const std::string& time, const std::string& zone) {
   const std::string moved =
@@ -56,7 +50,8 @@ bool ServerTables::logs_cascades() {
   return *logs_cascades_;
 }
 
-ServerTables::Listing ServerTables::list(const TableSelection& selection) {
+ServerTables::Listing ServerTables::list(const TableSelection& given) {
+  const TableSelection selection = lower_case_names_ ? given.in_lower_case() : given;
   const auto fold = [&](const std::string& name) { return lower_case_names_ ? folded_name(name) : name; };
   std::set<std::string> databases = selection.databases;
   std::set<std::string> tables;
@@ -77,24 +72,13 @@ ServerTables::Listing ServerTables::list(const TableSelection& selection) {
   }
   if (databases.empty()) return listing;
 
-  for (const auto& row :
-       session_->query("SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE FROM information_schema.TABLES WHERE TRUE" +
-                       and_one_of("TABLE_SCHEMA", databases) + and_one_of("TABLE_NAME", tables))) {
+  for (const auto& row : session_->query(listing_query("TABLE_TYPE", databases, tables))) {
     const TableName name{fold(row[0]), fold(row[1])};
     if (row[2] == "SEQUENCE") continue;
     if (selection.contains(name)) (row[2].ends_with("VIEW") ? listing.views : listing.tables).push_back(name);
   }
   std::ranges::sort(listing.tables);
   return listing;
-}
-
-std::vector<std::string> ServerTables::shown(std::span<const TableName> names) try {
-  return show_create(session_->connection(), names);
-} catch (const MysqlFailure& failure) {
-  if (failure.fault() != Fault::transient) throw;
-  // Replaces a connection that the server has closed.
-  session_->query("DO 0");
-  return show_create(session_->connection(), names);
 }
 
 std::optional<TableDefinition> ServerTables::definition_in(const TableName& name, std::string shown) {
@@ -105,7 +89,7 @@ std::optional<TableDefinition> ServerTables::definition_in(const TableName& name
 std::map<TableName, TableDefinition> ServerTables::definitions(std::span<const TableName> names) {
   std::map<TableName, TableDefinition> found;
   if (names.empty()) return found;
-  std::vector<std::string> texts = shown(names);
+  std::vector<std::string> texts = session_->read([&](MysqlConnection& open) { return show_create(open, names); });
   for (size_t i = 0; i < names.size(); ++i) {
     if (auto definition = definition_in(names[i], std::move(texts[i]))) found[names[i]] = std::move(*definition);
   }

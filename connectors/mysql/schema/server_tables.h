@@ -10,6 +10,7 @@
 #include "codecs/ddl/dialect.h"
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/schema/table_selection.h"
+#include "connectors/mysql/server.h"
 
 namespace millrace {
 
@@ -25,9 +26,10 @@ class ServerTables {
 
   ServerTables(MysqlSession& session, CharsetCatalog& charsets, bool lower_case_names)
       : session_(&session), charsets_(&charsets), lower_case_names_(lower_case_names) {}
+  explicit ServerTables(MysqlServer& server) : ServerTables(server.session(), server.charsets(), server.folds_names()) {}
 
   /// What the user can see of the selection.
-  Listing list(const TableSelection& selection);
+  Listing list(const TableSelection& given);
   /// Leaves out a table that is gone, or that the user may not read. Throws a blocked Failure for a definition that
   /// it cannot understand.
   std::map<TableName, TableDefinition> definitions(std::span<const TableName> names);
@@ -39,8 +41,6 @@ class ServerTables {
   bool logs_cascades();
 
  private:
-  std::vector<std::string> shown(std::span<const TableName> names);
-
   MysqlSession* session_;
   CharsetCatalog* charsets_;
   bool lower_case_names_;

@@ -12,6 +12,7 @@
 
 #include "codecs/ddl/names.h"
 #include "codecs/text/short_digest.h"
+#include "connectors/mysql/schema/table_listing.h"
 
 namespace millrace {
 namespace {
@@ -44,13 +45,9 @@ void drop_unlisted(MysqlConnection& connection, std::span<const TableName> names
     return TableName{folded_name(name.database), folded_name(name.table)};
   };
   std::set<std::string> databases;
-  for (const size_t place : places) databases.insert(quote_text(names[place].database));
+  for (const size_t place : places) databases.insert(names[place].database);
   std::set<TableName> listed;
-  for (const auto& row : connection.query(
-           fmt::format("SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA IN ({})",
-                       fmt::join(databases, ",")))) {
-    listed.insert(folded({row[0], row[1]}));
-  }
+  for (const auto& row : connection.query(listing_query("1", databases))) listed.insert(folded({row[0], row[1]}));
   std::erase_if(places, [&](size_t place) { return !listed.contains(folded(names[place])); });
 }
 

@@ -5,6 +5,7 @@
 
 #include "codecs/text/stored_json.h"
 #include "model/failure.h"
+#include "model/json_text.h"
 
 namespace millrace {
 
@@ -36,7 +37,7 @@ TableName name_in(std::string_view key, std::string_view prefix) {
 
 std::string stored(Json value) {
   value["v"] = format_version;
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json_text(value);
 }
 
 Json json_of(const std::optional<std::string>& text) {

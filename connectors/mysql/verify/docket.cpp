@@ -119,10 +119,7 @@ void Docket::count(const Suspect& suspect) const {
   const Flaw flaw = suspect.flaw();
   verdict.count(flaw, suspect.copies());
   table.flawed_ranges.insert(suspect.reading->range);
-  if (verdict.listed.size() >= most_listed_) return;
-  const KeptRow& row = (suspect.source ? suspect.source : suspect.target)->row;
-  Arena arena;
-  verdict.listed.push_back({flaw, RowPrinter(suspect.pair(), *row.table).shown(row.cells(arena)), suspect.copies()});
+  if (verdict.listed.size() < most_listed_) verdict.listed.push_back({flaw, suspect.shown(suspect.pair()), suspect.copies()});
 }
 
 }  // namespace millrace

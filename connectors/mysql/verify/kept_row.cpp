@@ -15,10 +15,6 @@ void append_value(const auto& value, std::string& out) {
   out.append(std::bit_cast<std::array<char, sizeof value>>(value).data(), sizeof value);
 }
 
-bool is_converted(const Cell& cell) {
-  return cell.kind == CellKind::text && cell.converted;
-}
-
 }  // namespace
 
 KeptRow KeptRow::of(const Table& table, const Cell* row, std::span<const uint32_t> places) {

@@ -10,6 +10,7 @@
 #include "codecs/ddl/shadow_tables.h"
 #include "connectors/mysql/copy/stored_text.h"
 #include "connectors/mysql/schema/server_tables.h"
+#include "connectors/mysql/schema/table_listing.h"
 #include "connectors/mysql/verify/checksums.h"
 #include "connectors/mysql/verify/definition_notes.h"
 #include "model/text.h"
@@ -44,10 +45,6 @@ struct Size {
   uint64_t row_bytes = 0;
 };
 
-bool folds_names(const MysqlServer& server) {
-  return server.variable("lower_case_table_names") != "0";
-}
-
 bool is_native_json(const Column& column) {
   return column.type == ColumnType::json && !is_json_in_text(column);
 }
@@ -70,14 +67,11 @@ bool is_derived_alike(const Table& incoming, const ColumnDefinition& target) {
 
 std::map<TableName, Size> sizes_of(MysqlServer& server, const Definitions& tables) {
   std::set<std::string> databases;
-  for (const auto& [name, table] : tables) databases.insert(quote_text(name.database));
+  for (const auto& [name, table] : tables) databases.insert(name.database);
   std::map<TableName, Size> sizes;
   if (tables.empty()) return sizes;
-  server.session().query("SET sql_big_selects = 1 /*!80003 , information_schema_stats_expiry = 0 */");
-  for (const auto& row : server.session().query(
-           fmt::format("SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS, AVG_ROW_LENGTH FROM information_schema.TABLES "
-                       "WHERE TABLE_SCHEMA IN ({})",
-                       fmt::join(databases, ",")))) {
+  server.session().query(fresh_figures);
+  for (const auto& row : server.session().query(listing_query("TABLE_ROWS, AVG_ROW_LENGTH", databases))) {
     sizes[{row[0], row[1]}] = {parse_number<uint64_t>(row[2]).value_or(0), parse_number<uint64_t>(row[3]).value_or(0)};
   }
   return sizes;
@@ -257,11 +251,11 @@ std::vector<PairPtr> pair_definitions(const Replication& replication, const std:
   std::vector<TableName> names;
   names.reserve(feeds.size());
   for (const auto& [name, feed] : feeds) names.push_back(name);
-  const Definitions targets = ServerTables(target.session(), target.charsets(), folds_names(target)).definitions(names);
+  const Definitions targets = ServerTables(target).definitions(names);
   std::map<TableName, Size> sizes;
   if (source != nullptr) sizes = sizes_of(*source, sources);
   const bool hides_cascades =
-      source != nullptr && !ServerTables(source->session(), source->charsets(), false).logs_cascades();
+      source != nullptr && !ServerTables(*source).logs_cascades();
   MysqlServer& source_or_target = source != nullptr ? *source : target;
   for (const auto& [name, its_feeds] : feeds) {
     const auto pair = std::make_shared<TablePair>();
@@ -288,10 +282,10 @@ std::vector<PairPtr> pair_definitions(const Replication& replication, const std:
 std::vector<PairPtr> pair_tables(const Replication& replication, MysqlServer& source, MysqlServer& target,
                                  const PairFilter& wanted) {
   source.charsets().keeps_stored_values = target.charsets().keeps_stored_values = true;
-  ServerTables source_tables(source.session(), source.charsets(), folds_names(source));
+  ServerTables source_tables(source);
   const TableSelection& selection = replication.source.selection;
   std::vector<TableName> selected =
-      source_tables.list(folds_names(source) ? selection.in_lower_case() : selection).tables;
+      source_tables.list(selection).tables;
   const std::set<TableName> listed(selected.begin(), selected.end());
   std::erase_if(selected, [&](const TableName& name) {
     const auto exists = [&](const TableName& other) { return listed.contains(other); };

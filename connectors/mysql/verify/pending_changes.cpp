@@ -46,16 +46,6 @@ BinlogOffset place_of(const Batch& batch, uint64_t ordinal) {
   return {text.substr(0, colon), parse_number<uint64_t>(text.substr(colon + 1)).value_or(0)};
 }
 
-std::unique_ptr<MysqlServer> reach_source(const MysqlSourceConfig& config) {
-  for (size_t i = 0;; ++i) {
-    try {
-      return std::make_unique<MysqlServer>(config.endpoints.at(i));
-    } catch (const Failure&) {
-      if (i + 1 == config.endpoints.size()) throw;
-    }
-  }
-}
-
 BinlogPosition position_on(MysqlServer& server, const std::string& stored) {
   const BinlogPosition position = BinlogPosition::decode(stored);
   return position.server == server.identity() ? position : locate_stored(server, position);

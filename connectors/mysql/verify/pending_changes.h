@@ -25,9 +25,6 @@ class PendingChanges {
 /// Where the transaction starts that holds one of the batch's changes.
 BinlogOffset place_of(const Batch& batch, uint64_t ordinal);
 
-/// A connection to the first of the source's servers that answers.
-std::unique_ptr<MysqlServer> reach_source(const MysqlSourceConfig& config);
-
 /// A position on `server` that may have been stored for another one.
 BinlogPosition position_on(MysqlServer& server, const std::string& stored);
 

@@ -198,10 +198,7 @@ class Replay {
     if (!mismatch.source) flaw = Flaw::surplus;
     if (!mismatch.target) flaw = Flaw::missing;
     verdict.count(flaw, copies);
-    if (verdict.listed.size() >= options_->most_listed) return;
-    const KeptRow& row = (mismatch.source ? mismatch.source : mismatch.target)->row;
-    Arena arena;
-    verdict.listed.push_back({flaw, RowPrinter(pair, *row.table).shown(row.cells(arena)), copies});
+    if (verdict.listed.size() < options_->most_listed) verdict.listed.push_back({flaw, mismatch.shown(pair), copies});
   }
 
   const Replayable* source_;

@@ -33,6 +33,12 @@ void count_rows(std::string_view bytes, const std::vector<TablePtr>& tables, Tal
 
 }  // namespace
 
+std::string Mismatch::shown(const TablePair& pair) const {
+  const KeptRow& row = (source ? source : target)->row;
+  Arena arena;
+  return RowPrinter(pair, *row.table).shown(row.cells(arena));
+}
+
 void BucketSums::add(Side side, const Digest& identity, const Digest& digest) {
   Digest& sum = sums_[identity.first % sums_.size()];
   const uint64_t sign = side == Side::target ? 1 : UINT64_MAX;

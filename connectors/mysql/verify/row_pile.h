@@ -43,6 +43,9 @@ struct Mismatch {
   std::optional<PiledRow> target;
   /// The target's rows of this identity, less the source's.
   int64_t surplus = 0;
+
+  /// As `FlawedRow::key`. It must have a row.
+  [[nodiscard]] std::string shown(const TablePair& pair) const;
 };
 
 /// Takes the rows of both sides, and then matches them. Beyond `memory` bytes they wait in a temporary file.

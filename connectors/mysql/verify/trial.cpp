@@ -83,11 +83,12 @@ bool Trial::note_run(const Batch& batch, const Run& run) {
 }
 
 void Trial::overtake(const TableName& source, const BinlogOffset& place) {
+  const std::optional at(place);
   if (source.table.empty()) {
-    for (auto& [name, watched] : watched_) watched.overtaken_at = std::max(watched.overtaken_at.value_or(place), place);
+    for (auto& [name, watched] : watched_) watched.overtaken_at = std::max(watched.overtaken_at, at);
   } else if (const auto found = interests_.find(source); found != interests_.end()) {
     for (Watched* watched : found->second.rows)
-      watched->overtaken_at = std::max(watched->overtaken_at.value_or(place), place);
+      watched->overtaken_at = std::max(watched->overtaken_at, at);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "connectors/mysql/verify/round.h"
 #include "model/clock.h"
 #include "model/log.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -27,7 +28,7 @@ class Verification {
  public:
   Verification(const Replication& replication, const VerifyOptions& options)
       : options_(&options),
-        source_(reach_source(replication.source)),
+        source_(reach_first(replication.source.endpoints)),
         target_(replication.target->endpoint),
         standings_(replication, source_->endpoint(), options.patience, options.stop),
         sides_{&replication, source_.get(), &target_, &standings_, options.repair} {}
@@ -115,7 +116,7 @@ class Verification {
   }
 
   static std::string doubts_in(const TableCase& table) {
-    return fmt::format("{} rows differ by what may be changes that the job has yet to apply", table.doubts.size());
+    return fmt::format("the difference in {} may be changes that the job has yet to apply", counted(table.doubts.size(), "row"));
   }
 
   BinlogOffset wait_for_the_job(const Cases& cases) {

@@ -159,9 +159,7 @@ std::vector<Option> source_options() {
 }
 
 Endpoint read_endpoint(const Settings& settings) {
-  const std::string host = settings.text("hostname");
-  const bool needs_brackets = host.find(':') != std::string::npos && !host.starts_with('[');
-  Endpoint endpoint{.address = fmt::format("{}:{}", needs_brackets ? '[' + host + ']' : host, settings.integer("port")),
+  Endpoint endpoint{.address = host_and_port(settings.text("hostname"), settings.integer("port")),
                     .username = settings.text("username"),
                     .password = read_password(settings),
                     .tls = read_tls(settings),

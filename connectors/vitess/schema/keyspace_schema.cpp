@@ -10,6 +10,7 @@
 #include "codecs/ddl/stored_catalog.h"
 #include "codecs/text/stored_json.h"
 #include "connectors/vitess/schema/declared_tables.h"
+#include "model/json_text.h"
 
 namespace millrace::vitess {
 namespace {
@@ -124,7 +125,7 @@ std::string KeyspaceSchema::entry_of(const Shard& shard) const {
   for (const auto& [key, table] : take_catalog_changes(own)) {
     if (table) stored["tables"][key] = *table;
   }
-  return stored.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json_text(stored);
 }
 
 void KeyspaceSchema::note_differences(const std::set<TableName>& names) {

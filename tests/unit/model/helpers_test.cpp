@@ -4,6 +4,7 @@
 
 #include "model/clock.h"
 #include "model/remedy_text.h"
+#include "model/text.h"
 
 namespace millrace {
 namespace {
@@ -22,6 +23,18 @@ TEST(Sleep, LastsItsTimeOrEndsWithAStop) {
 TEST(RemedyText, NamesOnlyARemedyThatThereIs) {
   EXPECT_EQ(with_remedy(Failure(Fault::usage, "it is empty", "fill it")), "it is empty; remedy: fill it");
   EXPECT_EQ(with_remedy(Failure(Fault::usage, "it is empty")), "it is empty");
+}
+
+TEST(Text, CountsInTheSingularOnlyForOne) {
+  EXPECT_EQ(counted(0, "row"), "0 rows");
+  EXPECT_EQ(counted(1, "row"), "1 row");
+  EXPECT_EQ(counted(21, "row"), "21 rows");
+}
+
+TEST(Text, BracketsAnIpv6AddressOnce) {
+  EXPECT_EQ(host_and_port("db", 3306), "db:3306");
+  EXPECT_EQ(host_and_port("::1", 3306), "[::1]:3306");
+  EXPECT_EQ(host_and_port("[::1]", 3306), "[::1]:3306");
 }
 
 }  // namespace

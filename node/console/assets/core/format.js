@@ -36,14 +36,18 @@ export const duration = ifKnown((seconds) => {
 /** Delays are told in whole seconds: a target that is less behind has caught up. */
 export const delay = ifKnown((seconds) => duration(Math.floor(seconds)));
 
-/** @type {(amount: number, noun: string) => string} */
-export const counted = (amount, noun) => `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+/** @type {(amount: number, noun: string, spell?: Spelling) => string} */
+export const counted = (amount, noun, spell = count) => `${spell(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
+/** @type {(rows: number, estimated: number, spell?: Spelling) => string} */
+export const copiedRows = (rows, estimated, spell = count) =>
+  estimated ? `${spell(rows)} of about ${counted(estimated, "row", spell)}` : counted(rows, "row", spell);
 
 /** @type {(name: string) => string} */
 export const titled = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 /** @type {(value: unknown) => string} */
-export const plain = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+const plain = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
 /**
  * An option's value, on one line.

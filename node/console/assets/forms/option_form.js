@@ -59,7 +59,7 @@ function blocksControl(option, values, helpers) {
 }
 
 /** @type {(option: Declared, values: Values, helpers?: Helpers, changed?: () => void) => HTMLElement} */
-export function optionField(option, values, helpers = {}, changed = () => {}) {
+function optionField(option, values, helpers = {}, changed = () => {}) {
   const { name, type } = option;
   /** @type {(value: OptionValue) => void} */
   const set = (value) => {

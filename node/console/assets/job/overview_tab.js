@@ -1,7 +1,7 @@
 // How a job is doing: delay, throughput, and each target's phase and stages.
 
 import { h } from "../core/dom.js";
-import { compact, count, counted, delay, duration, titled, UNKNOWN } from "../core/format.js";
+import { compact, copiedRows, count, counted, delay, duration, titled, UNKNOWN } from "../core/format.js";
 import { Pager } from "../ui/table.js";
 import { badge, card, facts, progress } from "../ui/widgets.js";
 import { chartCard } from "./chart.js";
@@ -70,12 +70,7 @@ function copying({ table, rows, estimated_rows, seconds_left, tables_left }) {
     "div.stack.tight",
     h("p", "Copying ", h("span.strong", table)),
     progress(`Copy of ${table}`, rows, estimated_rows),
-    h(
-      "p.help",
-      [`${count(rows)}${estimated_rows ? ` of about ${count(estimated_rows)}` : ""} rows`, ...rest]
-        .filter(Boolean)
-        .join(" · "),
-    ),
+    h("p.help", [copiedRows(rows, estimated_rows), ...rest].filter(Boolean).join(" · ")),
   );
 }
 

@@ -2,7 +2,7 @@
 
 import { at, get } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { bytes, compact, count, counted, UNKNOWN } from "../core/format.js";
+import { bytes, compact, copiedRows, count, counted, UNKNOWN } from "../core/format.js";
 import { live } from "../core/live.js";
 import { searchBox } from "../ui/inputs.js";
 import { empty } from "../ui/notices.js";
@@ -13,10 +13,7 @@ import { copyAgainButton } from "./actions.js";
 /** @type {(item: TableStatus) => Child} */
 function copyOf({ table: name, copy, copied_rows, estimated_rows }) {
   if (copy !== "copying") return copy === "none" ? UNKNOWN : badge(copy);
-  const figures = h(
-    "span.help",
-    compact(copied_rows) + (estimated_rows ? ` of about ${compact(estimated_rows)}` : " rows"),
-  );
+  const figures = h("span.help", copiedRows(copied_rows, estimated_rows, compact));
   return h("div.row", badge(copy), progress(`Copy of ${name}`, copied_rows, estimated_rows), figures);
 }
 
