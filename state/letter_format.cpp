@@ -1,5 +1,6 @@
 #include "state/letter_format.h"
 
+#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,7 +11,9 @@
 #include "codecs/text/time_text.h"
 #include "codecs/text/unicode.h"
 #include "model/failure.h"
+#include "model/json_text.h"
 #include "model/text.h"
+#include "state/other_format.h"
 
 namespace millrace {
 namespace {
@@ -28,12 +31,6 @@ std::string time_text(int64_t microseconds) {
   std::array<char, time_room> text{};
   const CivilTime time = civil_time(static_cast<uint64_t>(microseconds));
   return std::string(text.data(), write_datetime(text.data(), time, 'T', max_time_scale)) + 'Z';
-}
-
-std::string base64(std::string_view bytes) {
-  Buffer text;
-  append_base64(bytes, text);
-  return std::string(text.view());
 }
 
 /// Takes `key`, a number and a comma from the front of `text`.
@@ -73,11 +70,7 @@ std::string headline(const Json& fields) {
 }  // namespace
 
 void require_letter_format(int format) {
-  if (format == letter_format) return;
-  throw Failure(
-      Fault::blocked,
-      fmt::format("dead letters are stored in format {}, and this release reads format {}", format, letter_format),
-      "run the release that wrote them, or a later one");
+  if (format != letter_format) throw other_format("a stored dead letter", format, letter_format);
 }
 
 std::string encode_letter(const DeadLetter& letter) {
@@ -96,8 +89,8 @@ std::string encode_letter(const DeadLetter& letter) {
                     {"sql", or_null(letter.sql)},
                     {"key", or_null(letter.key)},
                     {"record", is_text ? or_null(letter.record) : Json()},
-                    {"raw", or_null(base64(is_text ? letter.raw : letter.record))}};
-  std::string line = fields.dump(-1, ' ', false, Json::error_handler_t::replace);
+                    {"raw", or_null(absl::Base64Escape(is_text ? letter.raw : letter.record))}};
+  std::string line = json_text(fields);
   line.pop_back();
   line += change_key;
   line += letter.change.empty() ? std::string_view("null") : letter.change;

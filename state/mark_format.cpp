@@ -1,11 +1,10 @@
 #include "state/mark_format.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "codecs/text/stored_json.h"
 #include "model/failure.h"
+#include "state/other_format.h"
 
 namespace millrace {
 namespace {
@@ -27,16 +26,18 @@ MarkHead decode_mark_head(std::string_view stored) {
   try {
     const auto fields = parse_stored(stored);
     if (const int format = fields.at("format"); format != format_version) {
-      throw Failure(
-          Fault::blocked,
-          fmt::format("a stored mark has format {}, and this release reads format {}", format, format_version),
-          "run the release that wrote it, or a later one");
+      throw other_format("a stored mark", format, format_version);
     }
     return {fields.at("epoch"), fields.at("next_ordinal"), fields.at("position"), fields.at("sink_state")};
   } catch (const nlohmann::json::exception&) {
     throw Failure(Fault::blocked, "a stored mark is damaged",
                   "restore it from a backup, or run the job under a new name");
   }
+}
+
+std::optional<std::string> entry_of(const Entries& entries, const std::string& key) {
+  const auto entry = entries.find(key);
+  return entry == entries.end() ? std::nullopt : std::optional(entry->second);
 }
 
 Entries take_entries(Entries& entries, std::string_view prefix) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,9 @@ std::string encode_mark_head(const MarkHead& head);
 
 /// Throws a blocked Failure for a head that is damaged or from a newer release.
 MarkHead decode_mark_head(std::string_view stored);
+
+/// Empty if there is none, as in EntryChanges.
+std::optional<std::string> entry_of(const Entries& entries, const std::string& key);
 
 /// Removes the entries whose keys start with `prefix`, and returns them.
 Entries take_entries(Entries& entries, std::string_view prefix);

@@ -5,6 +5,7 @@
 
 #include "model/failure.h"
 #include "model/file.h"
+#include "model/json_text.h"
 #include "model/text.h"
 #include "state/durable_file.h"
 #include "state/letter_file.h"
@@ -23,8 +24,7 @@ std::string key_of(const std::string& fingerprint) {
 
 /// Equal rows of one transaction have one fingerprint, so an entry counts its orders.
 uint64_t count_in(const Entries& entries, const std::string& key) {
-  const auto found = entries.find(key);
-  return found == entries.end() ? 0 : parse_number<uint64_t>(found->second).value_or(0);
+  return parse_number<uint64_t>(entry_of(entries, key).value_or("")).value_or(0);
 }
 
 std::vector<Stop> load(const std::filesystem::path& path) {
@@ -52,7 +52,7 @@ void store(const std::filesystem::path& path, const std::vector<Stop>& stops) {
                                {"letter", stop.letter}});
   }
   create_folder(path.parent_path());
-  replace_file(path, stored.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  replace_file(path, json_text(stored));
 }
 
 bool lies_ahead(const Stop& stop, const Mark& mark) {

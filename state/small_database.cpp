@@ -8,6 +8,7 @@
 #include <set>
 
 #include "model/failure.h"
+#include "state/other_format.h"
 
 namespace millrace {
 namespace {
@@ -90,12 +91,7 @@ bool has_known_format(rocksdb::DB& database, const std::filesystem::path& folder
   const rocksdb::Status status = database.Get({}, "format", &value);
   if (status.IsNotFound()) return false;
   require_ok(status, folder);
-  if (value != format_version) {
-    throw Failure(Fault::blocked,
-                  fmt::format("the state in {} has format {}, and this release reads format {}", folder.string(), value,
-                              format_version),
-                  "run the release that wrote it, or a later one");
-  }
+  if (value != format_version) throw other_format("the state in " + folder.string(), value, format_version);
   return true;
 }
 

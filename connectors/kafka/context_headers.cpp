@@ -74,11 +74,6 @@ void add_effect(const Json& fields, SchemaChange& change) {
   change = std::move(told);
 }
 
-void append_header(std::string_view name, std::string_view value, Buffer& headers) {
-  append_sized_text(name, headers);
-  append_sized_text(value, headers);
-}
-
 }  // namespace
 
 void append_table_header(const Table& table, Buffer& headers) {

@@ -162,10 +162,7 @@ class KafkaMapper final : public Mapper {
     if (scratch_.size() != 0) add_header(null_documents_header, scratch_.view());
   }
 
-  void add_header(std::string_view name, std::string_view value) {
-    append_sized_text(name, *out_);
-    append_sized_text(value, *out_);
-  }
+  void add_header(std::string_view name, std::string_view value) { append_header(name, value, *out_); }
 
   Change without_header_columns(Change change, const TableRoute& route) {
     const auto hide = [&](const Cell*& image, std::vector<Cell>& copy) {

@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <thread>
+#include <chrono>
 
 #include "connectors/displacement.h"
 #include "connectors/kafka/letters_topic.h"
 #include "connectors/kafka/marks_topic.h"
 #include "connectors/kafka/record_sender.h"
+#include "model/clock.h"
 #include "model/crash_point.h"
 
 namespace millrace {
@@ -153,7 +154,7 @@ class KafkaWriter final : public SinkWriter {
     while (!request_.stop.stop_requested() && std::chrono::steady_clock::now() < give_up_at) {
       bool held_back = false;
       require_no_successor(epoch_of(reader.read_visible(held_back)), committed_epoch_, request_);
-      std::this_thread::sleep_for(100ms);
+      sleep_unless_stopped(100ms, request_.stop);
     }
   }
 

@@ -48,6 +48,11 @@ inline void append_sized_text(std::string_view text, Buffer& out) {
   out.commit(room + sizeof size + text.copy(room + sizeof size, text.size()));
 }
 
+inline void append_header(std::string_view name, std::string_view value, Buffer& headers) {
+  append_sized_text(name, headers);
+  append_sized_text(value, headers);
+}
+
 /// Takes records, or one record's headers, from the front of their bytes.
 class MappedBytes {
  public:

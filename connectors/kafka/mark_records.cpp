@@ -98,10 +98,7 @@ MarkJournal::MarkJournal(MarkKeys keys, const FoundMark& found, const Mark& resu
       first_offset_(found.first_offset),
       end_offset_(found.end_offset),
       rewrite_all_(!found.mark || !found.whole) {
-  for (const std::string& name : found.loose_entries) {
-    const auto entry = entries_.find(name);
-    owed_.try_emplace(name, entry == entries_.end() ? std::nullopt : std::optional(entry->second));
-  }
+  for (const std::string& name : found.loose_entries) owed_.try_emplace(name, entry_of(entries_, name));
 }
 
 std::vector<MarkRecord> MarkJournal::records_for(MarkUpdate& update, std::string_view stream) {
@@ -135,8 +132,7 @@ void MarkJournal::committed(int64_t head_offset) {
 }
 
 MarkRecord MarkJournal::entry_record(const std::string& name, const std::optional<std::string>& value) const {
-  const auto entry = entries_.find(name);
-  const auto was = entry == entries_.end() ? std::nullopt : std::optional(entry->second);
+  const auto was = entry_of(entries_, name);
   if (!value && !was) return {keys_.entry(name), std::nullopt};
   Json fields = {{"value", to_json(value)}};
   if (was != value) fields["was"] = to_json(was);

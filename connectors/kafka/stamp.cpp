@@ -4,8 +4,8 @@
 #include <array>
 #include <charconv>
 
-#include "model/failure.h"
 #include "model/text.h"
+#include "state/other_format.h"
 
 namespace millrace {
 namespace {
@@ -57,12 +57,7 @@ void write_stamp(const Stamp& stamp, std::string& text) {
 std::optional<Stamp> read_stamp(std::string_view text) {
   const auto version = parse_number<uint16_t>(take_field(text));
   if (!version || text.empty()) return std::nullopt;
-  if (*version != 1) {
-    throw Failure(
-        Fault::blocked,
-        "a record has a `millrace` header of format " + std::to_string(*version) + ", and this release reads format 1",
-        "run the release that wrote it, or a later one");
-  }
+  if (*version != 1) throw other_format("a record's `millrace` header", *version, 1);
   const auto stream = parse_number<uint64_t>(take_field(text), hexadecimal);
   const auto sequence = parse_number<uint64_t>(take_field(text));
   if (!stream || !sequence) return std::nullopt;

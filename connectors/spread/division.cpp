@@ -11,6 +11,7 @@
 #include "model/failure.h"
 #include "model/random_id.h"
 #include "state/mark_format.h"
+#include "state/other_format.h"
 
 namespace millrace {
 namespace {
@@ -41,9 +42,7 @@ std::optional<Division> Division::of(const Mark& whole) try {
   const auto entry = whole.entries.find(key);
   if (entry == whole.entries.end()) return std::nullopt;
   const auto stored = nlohmann::json::parse(entry->second);
-  if (stored.at("v") != format_version) {
-    throw Failure(Fault::blocked, "the job was spread by a later release", "run that release, or a later one");
-  }
+  if (stored.at("v") != format_version) throw other_format("the list of parts", stored.at("v").dump(), format_version);
   return Division{stored.at("id"), stored.at("parts"), stored.at("called_by")};
 } catch (const nlohmann::json::exception&) {
   throw Failure(Fault::blocked, "the list of the job's parts is damaged",

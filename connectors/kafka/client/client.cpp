@@ -1,5 +1,7 @@
 #include "connectors/kafka/client/client.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <array>
 #include <thread>
 #include <utility>
@@ -153,12 +155,7 @@ Failure KafkaClient::failure(std::string_view action, rd_kafka_resp_err_t code, 
 }
 
 std::string KafkaClient::without_secrets(std::string text) const {
-  constexpr std::string_view mask = "[secret]";
-  for (const std::string& secret : secrets_) {
-    for (size_t at = text.find(secret); at != std::string::npos; at = text.find(secret, at + mask.size())) {
-      text.replace(at, secret.size(), mask);
-    }
-  }
+  for (const std::string& secret : secrets_) absl::StrReplaceAll({{secret, "[secret]"}}, &text);
   return text;
 }
 

@@ -10,6 +10,7 @@
 #include "codecs/text/json_text.h"
 #include "codecs/text/stored_json.h"
 #include "connectors/kafka/topic_template.h"
+#include "state/other_format.h"
 
 namespace millrace {
 namespace {
@@ -80,7 +81,7 @@ KafkaPosition KafkaPosition::of(const Mark& mark) {
   try {
     const Json head = parse_stored(mark.head.position);
     if (!head.contains("partitions")) throw unreadable("is not that of a Kafka source");
-    if (head.at("v") != format_version) throw unreadable("was stored by a later release");
+    if (head.at("v") != format_version) throw other_format("the job's position", head.at("v").dump(), format_version);
     for (const auto& [key, value] : mark.entries) {
       if (is_page_of_offsets(key)) read_places(parse_stored(value), position);
       if (key.starts_with(topic_prefix)) position.topic_ids[key.substr(topic_prefix.size())] = value;

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <utility>
 
+#include "connectors/url.h"
 #include "model/failure.h"
 #include "model/text.h"
 
@@ -16,17 +17,6 @@ constexpr auto npos = std::string_view::npos;
 std::pair<std::string_view, std::string_view> cut(std::string_view text, size_t at) {
   if (at == npos) return {text, {}};
   return {text.substr(0, at), text.substr(at + 1)};
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte =
-        text[i] == '%' && i + 2 < text.size() ? parse_number<uint8_t>(text.substr(i + 1, 2), 16) : std::nullopt;
-    plain += byte ? static_cast<char>(*byte) : text[i];
-    if (byte) i += 2;
-  }
-  return plain;
 }
 
 /// Of a name, or of an IP address with its zone.
@@ -50,10 +40,10 @@ HostAndPort parse_host(std::string_view text) {
 
 void read_path(std::string_view path, MysqlAddress& address) {
   const auto [database, query] = cut(path, path.find('?'));
-  address.database = percent_decoded(database);
+  address.database = url_unescaped(database);
   for (const std::string_view parameter : split(query, '&')) {
     const auto [name, value] = cut(parameter, parameter.find('='));
-    if (!name.empty()) address.parameters[std::string(name)] = percent_decoded(value);
+    if (!name.empty()) address.parameters[std::string(name)] = url_unescaped(value);
   }
 }
 
@@ -69,8 +59,8 @@ MysqlAddress parse_url(std::string_view text) {
   MysqlAddress address;
   if (const size_t at = text.substr(0, jdbc ? text.find('?') : npos).rfind('@'); at != npos) {
     const auto [user, password] = cut(text.substr(0, at), text.substr(0, at).find(':'));
-    address.user = percent_decoded(user);
-    address.password = percent_decoded(password);
+    address.user = url_unescaped(user);
+    address.password = url_unescaped(password);
     text.remove_prefix(at + 1);
   }
   const size_t hosts_end = std::min(text.find_first_of("/?"), text.size());
