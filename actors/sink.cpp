@@ -73,7 +73,8 @@ class SinkStage final : public OwnThread<SinkActor> {
     request.held_epoch = attempt_->held_epoch;
     request.stop = attempt_->stop.get_token();
     delivery_ = std::make_unique<Delivery>(*context.lane().sink, request, *context.status,
-                                           LetterRules{context.letter_folder, context.lane().dead_letters});
+                                           LetterRules{context.letter_folder, context.lane().dead_letters},
+                                           context.lane().at_least_once);
     most_held_ = delivery_->gathers() ? request.memory : 0;
     batcher_ = context.lane().make_batcher(delivery_->start(), request.memory);
     if (batcher_) batcher_->hold_none_until(context.lane().refused_late);

@@ -132,6 +132,7 @@ Job::Job(JobFile file) : file_(std::move(file)) {
          .sink = std::move(sink),
          .schema_changes = settings.text("schema-changes.behavior"),
          .dead_letters = settings.has("on_error") ? settings.text("on_error") == "dead_letter" : rules_->dead_letters,
+         .at_least_once = plugin.is_at_least_once(settings),
          .inflation = plugin.make_packer != nullptr ? read_format(settings, file_).inflation() : 1,
          .plugin = &plugin,
          .rules = rules_,

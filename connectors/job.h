@@ -33,6 +33,8 @@ class Job {
     std::string schema_changes;
     /// A change that cannot be delivered is set aside, and does not stop the job.
     bool dead_letters = false;
+    /// As in SinkPlugin.
+    bool at_least_once = false;
     /// As in FormatSettings.
     size_t inflation = 1;
     const SinkPlugin* plugin = nullptr;

@@ -27,6 +27,8 @@ struct SinkPlugin {
   std::unique_ptr<RecordPacker> (*make_packer)(Archive archive);
   /// Its mark is only in the state folder, so no other node could go on with its job.
   bool is_local = false;
+  /// Whether what it has sent stays sent when the commit never comes.
+  bool (*is_at_least_once)(const Settings& settings) = [](const Settings&) { return false; };
 };
 
 }  // namespace millrace

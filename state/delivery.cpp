@@ -4,15 +4,20 @@
 #include <utility>
 
 #include "model/crash_point.h"
+#include "state/cut_copies.h"
 
 namespace millrace {
 
-Delivery::Delivery(const Sink& sink, const SinkRequest& request, LaneStatus& status, const LetterRules& letters)
+Delivery::Delivery(const Sink& sink, const SinkRequest& request, LaneStatus& status, const LetterRules& letters,
+                   bool at_least_once)
     : writer_(sink.open(with_rejections(request))),
       status_(&status),
       start_(writer_->resume_mark()),
       store_lacks_(changes_between(request.stored.entries, start_.entries)),
-      tables_(status.tables(), request.source, start_.entries) {
+      tables_(status.tables(), request.source, start_.entries),
+      at_least_once_(at_least_once) {
+  if (request.source != nullptr) restart_cut_copies(*request.source, request.lane, start_);
+  update_.entries = changes_between(writer_->resume_mark().entries, start_.entries);
   letters_.emplace(letters, request.lane, start_, sink.keeps_letters());
   if (request.held_epoch == 0 || start_.head.epoch != request.held_epoch) ++start_.head.epoch;
   update_.head = start_.head;
@@ -98,6 +103,9 @@ bool Delivery::overdue(Clock::time_point now) const {
 MarkUpdate Delivery::commit(bool last) {
   flush();
   letters_->sync(update_.entries);
+  if (const bool open = at_least_once_ && !last; std::exchange(is_open_, open) != open) {
+    update_.entries[open_run_key] = open ? std::optional<std::string>("1") : std::nullopt;
+  }
   crash_point("lane.before_commit");
   writer_->commit(update_, last);
   crash_point("lane.after_commit");

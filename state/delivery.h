@@ -21,8 +21,9 @@ class Delivery {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// Opens the sink, and so fences it.
-  Delivery(const Sink& sink, const SinkRequest& request, LaneStatus& status, const LetterRules& letters = {});
+  /// Opens the sink, and so fences it. One that is `at_least_once` keeps what was written but not committed.
+  Delivery(const Sink& sink, const SinkRequest& request, LaneStatus& status, const LetterRules& letters = {},
+           bool at_least_once = false);
   Delivery(const Delivery&) = delete;
   Delivery& operator=(const Delivery&) = delete;
 
@@ -67,6 +68,9 @@ class Delivery {
   std::optional<int64_t> source_time_;
   Clock::time_point taken_;
   Clock::time_point opened_;
+  bool at_least_once_;
+  /// The mark has the entry of an open run.
+  bool is_open_ = false;
   bool written_ = false;
   bool uncommitted_ = false;
   bool between_transactions_ = true;

@@ -4,21 +4,17 @@
 
 #include <chrono>
 #include <mutex>
-#include <thread>
 #include <utility>
 
-#include "connectors/cut_copies.h"
 #include "connectors/file/line_mapper.h"
 #include "connectors/file/line_packer.h"
 #include "connectors/sink_formats.h"
 #include "connectors/sink_options.h"
+#include "model/clock.h"
 #include "model/file.h"
 
 namespace millrace {
 namespace {
-
-/// The `sink_state` of a run that has not ended in good order.
-constexpr std::string_view open_state = "open";
 
 struct ConsoleSettings {
   bool print;
@@ -28,11 +24,7 @@ struct ConsoleSettings {
 class ConsoleWriter final : public SinkWriter {
  public:
   ConsoleWriter(const ConsoleSettings& settings, SinkRequest request)
-      : settings_(settings), request_(std::move(request)), out_(File::duplicate(STDOUT_FILENO, "standard output")) {
-    if (request_.stored.head.sink_state != open_state) return;
-    stays_open_ = request_.start_afresh;
-    if (!stays_open_) restart_unfinished_copies(request_);
-  }
+      : settings_(settings), request_(std::move(request)), out_(File::duplicate(STDOUT_FILENO, "standard output")) {}
 
   [[nodiscard]] const Mark& resume_mark() const override { return request_.stored; }
 
@@ -42,14 +34,12 @@ class ConsoleWriter final : public SinkWriter {
       const size_t length = lines.find('\n') + 1;
       print(lines.substr(0, length));
       lines.remove_prefix(length);
-      std::this_thread::sleep_for(settings_.delay);
+      sleep_unless_stopped(settings_.delay, request_.stop);
     }
     print(lines);
   }
 
-  void commit(MarkUpdate& update, bool last) override {
-    update.head.sink_state = last && !stays_open_ ? "" : open_state;
-  }
+  void commit(MarkUpdate& /*update*/, bool /*last*/) override {}
 
  private:
   void print(std::string_view lines) {
@@ -63,7 +53,6 @@ class ConsoleWriter final : public SinkWriter {
   ConsoleSettings settings_;
   SinkRequest request_;
   File out_;
-  bool stays_open_ = false;
 };
 
 class ConsoleSink final : public Sink {
@@ -110,7 +99,8 @@ const SinkPlugin& console_sink_plugin() {
         return std::make_unique<ConsoleSink>(settings, job);
       },
       .make_packer = make_line_packer,
-      .is_local = true};
+      .is_local = true,
+      .is_at_least_once = [](const Settings&) { return true; }};
   return plugin;
 }
 

@@ -55,7 +55,8 @@ const SinkPlugin& http_sink_plugin() {
       .declaration = {"Http", "Posts batches of records to a URL, at least once: see [HTTP](http.md).", http_options()},
       .make = make_sink,
       .make_packer = make_group_packer,
-      .is_local = true};
+      .is_local = true,
+      .is_at_least_once = [](const Settings&) { return true; }};
   return plugin;
 }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "connectors/cut_copies.h"
 #include "model/log.h"
 #include "model/random_id.h"
+#include "state/mark_format.h"
 
 namespace millrace {
 namespace {
@@ -19,8 +19,7 @@ std::string new_id() {
 /// A source that resumes on another server, or with other tables, says so in its first batch.
 bool departs_from(const Mark& mark, const Progress& progress) {
   return progress.position != mark.head.position || std::ranges::any_of(progress.entries, [&](const auto& change) {
-           const auto stored = mark.entries.find(change.first);
-           return change.second != (stored == mark.entries.end() ? std::nullopt : std::optional(stored->second));
+           return change.second != entry_of(mark.entries, change.first);
          });
 }
 
@@ -32,11 +31,9 @@ HttpWriter::HttpWriter(const HttpConfig& config, SinkRequest request)
       receiver_(config, request_.lane, request_.stop),
       stream_(StreamState::decode(request_.stored.head.sink_state)),
       run_id_(new_id()),
-      stays_open_(stream_.is_open && request_.start_afresh),
       framing_(config.array_mode ? Archive::json_array : Archive::lines),
       most_bytes_(std::min(config.batch_bytes, request_.memory)) {
   if (!stream_.is_repeatable || request_.start_afresh) stream_.id = new_id();
-  if (stream_.is_open && !stays_open_) restart_unfinished_copies(request_);
 }
 
 void HttpWriter::write(const Batch& batch) {
@@ -120,9 +117,8 @@ std::string HttpWriter::content_type() const {
   return framing_ == Archive::lines ? "application/x-ndjson" : "application/octet-stream";
 }
 
-void HttpWriter::commit(MarkUpdate& update, bool last) {
+void HttpWriter::commit(MarkUpdate& update, bool /*last*/) {
   flush();
-  stream_.is_open = !last || stays_open_;
   update.head.sink_state = stream_.encode();
 }
 

@@ -39,8 +39,6 @@ class HttpWriter final : public SinkWriter {
   Receiver receiver_;
   StreamState stream_;
   std::string run_id_;
-  /// Set while a person moves the position: the next run must still learn how the last one ended.
-  bool stays_open_ = false;
   bool has_begun_ = false;
   bool is_copying_ = false;
   bool is_between_transactions_ = true;

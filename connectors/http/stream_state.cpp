@@ -11,14 +11,14 @@
 namespace millrace {
 
 std::string StreamState::encode() const {
-  return fmt::format("1 {} {} {}", id, is_repeatable ? "repeatable" : "unrepeatable", is_open ? "open" : "closed");
+  return fmt::format("1 {} {}", id, is_repeatable ? "repeatable" : "unrepeatable");
 }
 
 StreamState StreamState::decode(std::string_view stored) {
   if (stored.empty()) return {};
   std::vector<std::string_view> words = split(stored, ' ');
-  words.resize(4);
-  StreamState state{std::string(words[1]), words[2] == "repeatable", words[3] == "open"};
+  words.resize(3);
+  StreamState state{std::string(words[1]), words[2] == "repeatable"};
   if (state.encode() != stored || !parse_number<uint64_t>(state.id, 16)) {
     throw Failure(Fault::blocked, "the stored state of an Http sink is damaged, or of a later release",
                   "run the release that wrote it, restore the state folder, or run the job under a new name");

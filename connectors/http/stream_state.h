@@ -12,8 +12,6 @@ struct StreamState {
   std::string id;
   /// Reading again from the mark gives the same changes at the same positions.
   bool is_repeatable = false;
-  /// The receiver may have records that the mark has not passed.
-  bool is_open = false;
 
   [[nodiscard]] std::string encode() const;
   /// Throws a blocked Failure for one that is damaged or newer.

@@ -62,10 +62,12 @@ std::unique_ptr<Sink> make_sink(const Settings& settings, const JobFile& job) {
 
 const SinkPlugin& kafka_sink_plugin() {
   static const SinkPlugin plugin{
-      {"Kafka", "Writes each change as a Kafka record, exactly once for consumers that read committed records.",
-       kafka_sink_options()},
-      make_sink,
-      make_kafka_packer};
+      .declaration = {"Kafka",
+                      "Writes each change as a Kafka record, exactly once for consumers that read committed records.",
+                      kafka_sink_options()},
+      .make = make_sink,
+      .make_packer = make_kafka_packer,
+      .is_at_least_once = [](const Settings& settings) { return !is_transactional(settings); }};
   return plugin;
 }
 

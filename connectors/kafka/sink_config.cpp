@@ -163,11 +163,15 @@ std::vector<Option> kafka_sink_options() {
       {kafka_client_options(), record_options(), record_sink_options(), delivery_options(), refused_options()});
 }
 
+bool is_transactional(const Settings& settings) {
+  return settings.text("semantics") == "EXACTLY_ONCE";
+}
+
 KafkaSinkConfig read_kafka_sink(const Settings& settings, const JobFile& job) {
   KafkaSinkConfig config{.client = read_kafka_client(settings),
                          .rules = read_rules(settings, job),
                          .marks_topic = settings.text("marks_topic"),
-                         .transactional = settings.text("semantics") == "EXACTLY_ONCE",
+                         .transactional = is_transactional(settings),
                          .stamps_records = settings.boolean("whole_transactions"),
                          .transaction_prefix = settings.text("transaction_prefix"),
                          .expects_letters = settings.has("on_error") && settings.text("on_error") == "dead_letter"};

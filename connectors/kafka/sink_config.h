@@ -28,6 +28,8 @@ struct KafkaSinkConfig {
 
 std::vector<Option> kafka_sink_options();
 
+bool is_transactional(const Settings& settings);
+
 KafkaSinkConfig read_kafka_sink(const Settings& settings, const JobFile& job);
 
 }  // namespace millrace

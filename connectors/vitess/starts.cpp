@@ -143,13 +143,18 @@ void mark_for_copying(Keyspace& keyspace, Mark& mark, const std::vector<std::str
   } else if (mark.head.position.empty()) {
     throw Failure(Fault::usage, "the job has not run yet", "run it, or leave out --tables");
   } else {
+    // A table that was being copied may since have left the job.
+    const CopyStates stored(mark.entries);
     mark = resumed(keyspace, mark);
     const Bookmark bookmark = Bookmark::decode(mark.head.position);
     require_whole_transactions(bookmark, "tables are to be copied again");
     KeyspaceSchema schema(keyspace, mark.entries, bookmark.vgtid);
     for (const std::string& name : tables) {
-      due.push_back(name.starts_with(keyspace.name() + '.') ? name.substr(keyspace.name().size() + 1) : name);
-      if (!schema.table(due.back())) {
+      const std::string table =
+          name.starts_with(keyspace.name() + '.') ? name.substr(keyspace.name().size() + 1) : name;
+      if (schema.table(table)) {
+        due.push_back(table);
+      } else if (!stored.unfinished().contains(table)) {
         throw Failure(Fault::usage, "the job has no table " + name, "give --tables names as keyspace.table");
       }
     }

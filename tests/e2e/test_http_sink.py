@@ -10,6 +10,7 @@ import pytest
 from rig import Authority, Raw, free_port, job_path, local_file, replay
 from rig.endpoint import Answer, Endpoint
 from rig.letters import inserted_ids, letters, stop_and_skip
+from rig.messages import canal, canal_inserts
 from rig.workload import CHURN_TABLE, fill
 
 QUICK = {"retry_backoff_multiplier_ms": 1}
@@ -132,11 +133,11 @@ def test_retry_after_is_honoured_in_both_forms(db, posting, endpoint):
 def test_a_request_that_times_out_is_tried_as_often_as_retry_allows(db, posting, endpoint):
     job = posting(**QUICK, timeout="200ms", retry=2)
     fill(db, "t", 5)
-    before = job.state()
+    before = job.state()["sinks"][0]["position"]
     endpoint.answer = lambda _: endpoint.released.wait() and Answer(None)
     log = job.run(status=1).stderr
     assert "timed out" in log and "allows no more than 2" in log and log.count("trying again") == 2
-    assert job.state() == before
+    assert job.state()["sinks"][0]["position"] == before
     endpoint.answer_next()
     job.sinks = [endpoint.sink()]
     job.run()
@@ -280,6 +281,40 @@ def test_a_proxy_is_taken_from_the_environment(db, posting, endpoint, cleanup):
     job.run(env={"http_proxy": proxy.origin, "no_proxy": "127.0.0.1"})
     assert [request.path for request in proxy.requests] == [f"{endpoint.origin}/changes"]
     replay(proxy.records() + endpoint.records()).assert_matches(db)
+
+
+def test_a_topic_is_posted_from_where_the_last_run_ended(db, kafka, make_job, endpoint):
+    kafka.create_topic(db.name, 2)
+    job = make_job(kafka.source(db.name, {"format": "canal_json"}), endpoint.sink(), plugin="Kafka")
+    kafka.produce(db.name, canal_inserts(1, 2), 0)
+    kafka.produce(db.name, canal_inserts(3), 1)
+    job.run()
+    kafka.produce(db.name, [canal("DELETE", {"id": 2, "v": "v2"})], 0)
+    endpoint.answer_next(Answer(404))
+    job.run(status=5)
+    job.run()
+    assert len(endpoint.records()) == 4
+    assert sorted(row["id"] for row in replay(endpoint.records()).rows("shop", "t")) == [1, 3]
+
+
+def test_a_job_on_a_node_outlasts_a_pause_and_a_crash(db, make_job, node, endpoint):
+    def insert(number):
+        db.sql(f"INSERT INTO t VALUES ({number}, 0)")
+        node.process.wait_until(lambda: number in inserted_ids(endpoint.records()))
+
+    db.sql(CHURN_TABLE)
+    job = make_job(db.source("t"), endpoint.sink())
+    node.apply(job)
+    insert(1)
+    node.api("POST", job_path(job.name, "/pause"))
+    node.wait_for_state(job.name, "paused")
+    node.api("POST", job_path(job.name, "/resume"))
+    insert(2)
+    assert inserted_ids(endpoint.records()) == [1, 2]
+    node.process.kill()
+    node.start()
+    insert(3)
+    replay(endpoint.changes_once()).assert_matches(db)
 
 
 def test_a_node_shows_no_secret_even_if_the_receiver_repeats_it(db, make_job, make_node, endpoint):

@@ -11,6 +11,7 @@ import time
 import pytest
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
+from chaos.crash_points import crash_at, crashable
 from rig import changes_of, replay, wait_until
 from rig.workload import CHURN_TABLE, churn, fill
 
@@ -252,3 +253,24 @@ def test_without_transactions_a_job_still_resumes_from_its_mark(db, kafka, make_
         job.run()
     assert ids(kafka, db.name, 2) == [1, 2]
     assert [record.offset for record in kafka.read(db.name)] == [0, 1], "a transaction's marker would take an offset"
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "state set", "transactions are switched on"])
+def test_without_transactions_a_row_deleted_after_a_crash_in_the_copy_does_not_stay(db, kafka, make_job, meanwhile):
+    db.sql(CHURN_TABLE)
+    fill(db, "t", 30)
+    kafka.create_topic(db.name)
+    job = make_job(db.source() | {"startup.mode": "initial"}, kafka.sink(db.name, {"semantics": "AT_LEAST_ONCE"}))
+    # The first commit is that of the start, and the second that of the first rows.
+    job.run(status=-signal.SIGKILL, executable=crashable(), env=crash_at("kafka.before_head", 2))
+    assert 1 in ids(kafka, db.name, 1)
+    db.sql("DELETE FROM t WHERE id = 1")
+    if meanwhile == "state set":
+        file, offset = db.server.position()
+        job.command("state set", "--file", file, "--pos", str(offset))
+    elif meanwhile != "nothing":
+        job.sinks = [kafka.sink(db.name)]
+    shutil.rmtree(job.state_dir)
+    assert "start again" in job.run().stderr
+    replay(changes_of(kafka.read(db.name))).assert_matches(db)
+    assert "open" not in job.state()["sinks"][0]["entries"]

@@ -90,9 +90,9 @@ TEST(HttpAnswers, AnExcerptIsOneShortLineOfTextWithNoSecret) {
 }
 
 TEST(HttpStream, ItsStateIsReadBackOrRefused) {
-  const std::string stored = "1 00ff00ff00ff00ff repeatable open";
+  const std::string stored = "1 00ff00ff00ff00ff repeatable";
   EXPECT_EQ(StreamState::decode(stored).encode(), stored);
-  for (const char* damaged : {"1", "2 00ff repeatable open", "1 00ff repeatable ajar", "1 a\r\nb repeatable open"}) {
+  for (const char* damaged : {"1", "2 00ff repeatable", "1 00ff repeated", "1 a\r\nb repeatable"}) {
     EXPECT_THROW(StreamState::decode(damaged), Failure) << damaged;
   }
 }
