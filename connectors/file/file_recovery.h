@@ -25,11 +25,9 @@ struct FileState {
   static std::optional<FileState> decode(std::string_view stored);
 };
 
-/// The ordinal after the last record near the end of `file`: 1 if that has no position, and empty if there is none.
-std::optional<uint64_t> ordinal_after_last_record(File& file);
-
 /// How much of `file` to keep when resuming from `head`: all of it, less a tail that the job wrote but never
-/// committed. Throws a blocked Failure if committed output is gone, or if that tail is mixed with other bytes.
+/// committed. Throws a blocked Failure if committed output is gone, that tail is mixed with other bytes, or `head`
+/// is damaged.
 uint64_t length_to_keep(File& file, const MarkHead& head);
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "connectors/file/file_recovery.h"
+#include "connectors/file/own_records.h"
 #include "model/crash_point.h"
 #include "model/failure.h"
 #include "model/log.h"
