@@ -2,14 +2,17 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
-from rig import changes_of, replay, stored
+from rig import changes_of, parse_lines, replay, stored
 from rig.cluster import Cluster
+from rig.endpoint import Endpoint
 from rig.etcd import Etcd
 from rig.letters import letters
 from rig.mirror import assert_same
+from rig.spread import changes_in, wait_for_parts
 
 FORMATS = sorted(stored.FIXTURES.glob("format-*"))
 each_format = pytest.mark.parametrize("fixture", FORMATS, ids=lambda folder: folder.name)
@@ -27,7 +30,8 @@ def assert_has(found, recorded, place=""):
 
 def restore(job, folder):
     stored.copy_state(folder / "state", job.state_dir)
-    shutil.copy(folder / job.output.name, job.output)
+    if (folder / job.output.name).exists():
+        shutil.copy(folder / job.output.name, job.output)
     return job
 
 
@@ -61,6 +65,14 @@ def test_a_copy_from_mysql_goes_on_in_every_sink(fixture, make_mysql, kafka, mak
     job.run()
     assert_same(db, target, "b")
     for changes in (job.changes(), changes_of(kafka.read(fixture.name))):
+        assert sorted(row["id"] for row in replay(changes).rows("shop", "b")) == [*range(2, 99), 100]
+
+    cut_off = restore(stored.at_least_once_job(make_job, servers["source"]), fixture / "at-least-once")
+    assert_shown(cut_off, fixture / "at-least-once")
+    with Endpoint() as endpoint:
+        printed = parse_lines(cut_off.run(env=stored.through(endpoint)).stdout)
+    for changes in (endpoint.records(), printed):
+        assert "truncate" in [change["operation"] for change in changes]
         assert sorted(row["id"] for row in replay(changes).rows("shop", "b")) == [*range(2, 99), 100]
 
 
@@ -98,25 +110,57 @@ def etcd():
         yield server
 
 
-def restored_cluster(tmp_path, etcd, fixture, edit=lambda value: value):
+def restored_cluster(tmp_path, etcd, folder, edit=lambda value: value):
     cluster = Cluster(tmp_path, etcd, "")
-    cluster.options["token_file"].write_text("the recorded cluster's token")
-    for key, value in json.loads((fixture / "cluster/etcd.json").read_text()).items():
+    cluster.options["token_file"].write_text(stored.CLUSTER_TOKEN)
+    for key, value in json.loads((folder / "etcd.json").read_text()).items():
         etcd.control("put", cluster.prefix + key, edit(value))
     return cluster
 
 
 @each_format
 def test_a_clusters_records_are_read(fixture, etcd, tmp_path):
-    with restored_cluster(tmp_path, etcd, fixture) as cluster:
+    with restored_cluster(tmp_path, etcd, fixture / "cluster") as cluster:
         assert_has(stored.node_readings(cluster.add("b")), json.loads((fixture / "cluster/shown.json").read_text()))
+
+
+@each_format
+def test_a_clusters_jobs_go_on_whole_and_in_parts(fixture, etcd, kafka, make_job, tmp_path):
+    folder, topics = fixture / "spread", {name: f"{name}-{fixture.name}" for name in stored.CLUSTER_JOBS}
+    dump = (folder / "topics.jsonl").read_text()
+    for name, recorded_id in json.loads((folder / "topic_ids.json").read_text()).items():
+        stored.feed(kafka, topics[name], 1, 2)
+        stored.feed(kafka, topics[name], 3, 4)
+        dump = dump.replace(recorded_id, stored.topic_id(kafka, topics[name]))
+    kafka.grow_topic(topics["awaiting"], 3)
+    stored.restore_topics(kafka, dump)
+
+    with restored_cluster(tmp_path, etcd, folder) as cluster:
+        node = cluster.add("b", env={"KAFKA": kafka.bootstrap})
+        # This node has never run it, so only the cluster's record tells of its former sink.
+        node.apply(stored.spread_job(make_job, fixture.name, "paused", topic="another"), wait_for="paused")
+        node.api("POST", "/jobs/paused/resume")
+        assert f"spread-{fixture.name}-paused" in str(node.wait_for_state("paused", "failed")["failure"])
+
+        wait_for_parts(cluster, "divided", [f"{topics['divided']}-{index}" for index in range(2)])
+        stored.feed(kafka, topics["divided"], 5, 6)
+        # A job that awaited nothing would be in parts by then.
+        node.wait_for_state("awaiting", "running")
+        time.sleep(4)
+        assert "it goes on in" not in node.process.stderr and "taking over from" not in node.process.stderr
+        stored.feed(kafka, topics["awaiting"], 5, 6, 7)
+        wait_for_parts(cluster, "awaiting", [f"{topics['awaiting']}-{index}" for index in range(3)])
+        for name, count in {"divided": 6, "awaiting": 7}.items():
+            topic = f"spread-{fixture.name}-{name}"
+            kafka.wait_for_records(topic, count)
+            assert sorted(change["after"]["id"] for change in changes_in(kafka, topic)) == [*range(1, count + 1)]
 
 
 def test_a_newer_cluster_is_refused_untouched(etcd, tmp_path):
     def newer(value):
         return json.dumps(json.loads(value) | {"format": 99})
 
-    with restored_cluster(tmp_path, etcd, FORMATS[-1], newer) as cluster:
+    with restored_cluster(tmp_path, etcd, FORMATS[-1] / "cluster", newer) as cluster:
         before = etcd.revision()
         process = cluster.add("b", start=False).start(wait=False)
         assert process.wait() == 5 and "format 99" in process.stderr

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
-from confluent_kafka.cimpl import NewTopic
+from confluent_kafka.cimpl import NewPartitions, NewTopic
 
 from rig.certificates import Identity
 from rig.history import Change, parse_json
@@ -187,6 +187,10 @@ class Kafka:
     def create_topic(self, name: str, partitions: int = 1, config: Mapping[str, str] | None = None) -> None:
         self.admin.create_topics([NewTopic(name, partitions, 1, config=dict(config or {}))])[name].result()
         self.process.wait_until(lambda: name in self.topics(), f"topic {name}")
+
+    def grow_topic(self, name: str, partitions: int) -> None:
+        self.admin.create_partitions([NewPartitions(name, partitions)])[name].result()
+        self.process.wait_until(lambda: self.topics()[name] == partitions, f"the new partitions of {name}")
 
     def set_topic_config(self, name: str, config: Mapping[str, str]) -> None:
         entries = [ConfigEntry(*entry, incremental_operation=AlterConfigOpType.SET) for entry in config.items()]

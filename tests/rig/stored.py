@@ -6,10 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from confluent_kafka import TopicCollection
 from pymysql.converters import escape_string
 
-from rig.job import Job, Raw, local_file
+from rig.endpoint import Endpoint
+from rig.job import Job, Raw, console, local_file
 from rig.kafka import Kafka
+from rig.messages import canal_inserts
 from rig.mirror import jdbc
 from rig.mysql import Mysql
 from rig.node import Node
@@ -18,6 +21,9 @@ from rig.tools import ROOT
 
 FIXTURES = ROOT / "tests/stored"
 NODE_READINGS = ["/connections", *(f"/jobs/kept/{rest}" for rest in ("definition", "history", "comparison-schedule"))]
+#: A cluster's jobs: one in parts, one that runs whole until its new partition has a record, and one that is paused.
+CLUSTER_JOBS = ("divided", "awaiting", "paused")
+CLUSTER_TOKEN = "the recorded cluster's token"
 MakeJob = Callable[..., Job]
 
 
@@ -33,6 +39,16 @@ def mysql_job(make_job: MakeJob, server: Mysql, target: Mysql, kafka: Kafka, nam
     )
 
 
+def at_least_once_job(make_job: MakeJob, server: Mysql) -> Job:
+    """Run it with `through`: the URL names the sink, and so cannot have an endpoint's port."""
+    source = server.source() | {"table-names": ["shop.b"], "startup.mode": "initial"}
+    return make_job(source, ("Http", {"url": "http://127.0.0.1:1/"}), console(), env={"job.name": "stored"})
+
+
+def through(endpoint: Endpoint) -> dict[str, str]:
+    return {"http_proxy": endpoint.origin, "no_proxy": ""}
+
+
 def kafka_job(make_job: MakeJob, kafka: Kafka, name: str) -> Job:
     source = kafka.source(f"{name}-in", {"format": "canal_json", "start_mode": "earliest"})
     return make_job(source, local_file(), plugin="Kafka", env={"job.name": "stored"})
@@ -40,6 +56,26 @@ def kafka_job(make_job: MakeJob, kafka: Kafka, name: str) -> Job:
 
 def vitess_job(make_job: MakeJob, source: dict[str, Any]) -> Job:
     return make_job(source | {"startup.mode": "initial"}, local_file(), plugin="Vitess-CDC", env={"job.name": "stored"})
+
+
+def spread_job(make_job: MakeJob, name: str, job: str, topic: str = "") -> Job:
+    """From `feed`'s topic to one that starts with spread-NAME, on the brokers in the variable KAFKA."""
+    brokers = {"bootstrap.servers": Raw("${KAFKA}")}
+    source = brokers | {"topic": f"{job}-{name}", "format": "canal_json", "partitioned_by_key": True}
+    sink = brokers | {"topic": topic or f"spread-{name}-{job}", "marks_topic": f"spread-{name}-marks"}
+    return make_job(source, ("Kafka", sink), plugin="Kafka", env={"job.name": job, "spread": True})
+
+
+def feed(kafka: Kafka, topic: str, *ids: int) -> None:
+    """Gives each partition one of the rows, the same to the millisecond on every day."""
+    if topic not in kafka.topics():
+        kafka.create_topic(topic, len(ids), {"retention.ms": "-1"})
+    for partition, number in enumerate(ids):
+        kafka.produce(topic, canal_inserts(number), partition, timestamp=1_700_000_000_000 + number)
+
+
+def topic_id(kafka: Kafka, topic: str) -> str:
+    return str(kafka.admin.describe_topics(TopicCollection([topic]))[topic].result().topic_id)
 
 
 def furnish(node: Node, make_job: MakeJob, password: str | Raw) -> None:

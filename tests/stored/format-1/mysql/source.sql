@@ -117,5 +117,5 @@ INSERT INTO shop.`b` VALUES
 ('99', 'é99', '24.75'),
 ('100', 'é100', '25.00');
 RESET BINARY LOGS AND GTIDS;
-SET GLOBAL gtid_purged = 'abf6ffa5-0865-11f2-81ce-02fc00000001:1-6';
+SET GLOBAL gtid_purged = 'd3ff6281-0896-11f2-8057-02fc00000001:1-6';
 SET sql_log_bin = 1
