@@ -8,7 +8,7 @@ TEST_TOOLS=(
 )
 
 make_venv() {
-  need_debian python3 python3-venv
+  need_debian python3-venv
   /usr/bin/python3 -m venv "$1"
   "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$ROOT/scripts/requirements.txt"
 }
@@ -23,11 +23,6 @@ unpack_debian() {
     dpkg --extract "$archive" "$folder"
     rm "$archive"
   done
-}
-
-unpack_mariadb() {
-  need_debian libaio1 libedit2 libncurses6 liburing2 libnuma1 libpmem1 libpcre2-8-0
-  unpack_debian mariadb-server mariadb-server-core mariadb-client-core "$1"
 }
 
 # Debian 12's Go is too old for go-mysql and Vitess. This one fetches a newer one if a module asks for that.
@@ -70,13 +65,20 @@ make_debian_root() {
   rm -rf "$root"
 }
 
-# tool NAME: prints the tool's folder, after installing it if need be.
+# tool NAME: prints the tool's folder, after installing it if need be. A cache may be older than its machine, so the
+# packages that a tool runs on are asked for each time.
 tool() {
   case $1 in
-    python) cached "python-$(digest "$ROOT/scripts/requirements.txt")" make_venv ;;
+    python)
+      need_debian python3
+      cached "python-$(digest "$ROOT/scripts/requirements.txt")" make_venv
+      ;;
     mysql-5.*) cached "$1" from_conda "mysql=${1#mysql-}" ;;
     mysql-*) cached "$1" from_conda "mysql-client=${1#mysql-}" "mysql-server=${1#mysql-}" ;;
-    mariadb-10.11) cached "$1" unpack_mariadb ;;
+    mariadb-10.11)
+      need_debian libaio1 libedit2 libncurses6 liburing2 libnuma1 libpmem1 libpcre2-8-0
+      cached "$1" unpack_debian mariadb-server mariadb-server-core mariadb-client-core
+      ;;
     percona-toolkit)
       need_debian perl libdbd-mysql-perl
       cached "$1" unpack_debian percona-toolkit
@@ -89,7 +91,10 @@ tool() {
     prometheus) cached "$1" unpack_debian prometheus ;;
     etcd) cached "$1" unpack_debian etcd-server etcd-client ;;
     go-mysql) cached "$1-$(digest "$ROOT/bench/peers/$1"/*)" build_go_mysql ;;
-    debezium | flink) cached "$1-$(digest "$ROOT/bench/peers/$1"/*)" build_java_peer "$1" ;;
+    debezium | flink)
+      need_debian default-jre-headless
+      cached "$1-$(digest "$ROOT/bench/peers/$1"/*)" build_java_peer "$1"
+      ;;
     web-lint) cached biome-2.4.10-typescript-5.9.3 from_conda biome=2.4.10 typescript=5.9.3 ;;
     chromium)
       need_debian chromium fonts-inter fonts-jetbrains-mono
