@@ -1,5 +1,6 @@
 #include "connectors/grpc_channel.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
@@ -132,6 +133,8 @@ GrpcChannel::GrpcChannel(const std::string& address, const TlsSettings& tls, int
     : stop_(std::move(stop)) {
   // Whatever matters comes back as a call's status.
   gpr_set_log_function([](gpr_log_func_args* /*line*/) {});
+  // Debian builds Abseil with this debugging aid, which takes a global lock each time gRPC takes one of its own.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   channel_ =
       grpc::CreateCustomChannel("dns:///" + address, credentials_for(tls), arguments_for(largest_message, keepalive));
 }
