@@ -35,7 +35,12 @@ class SinkStage final : public OwnThread<SinkActor> {
           commit_due_ = true;
           guarded([&] {
             commit_if_due();
-            release();
+            // While batches keep coming, the rest of a transaction is better written with its beginning.
+            if (commit_due_ && held_weight_ > held_when_scheduled_) {
+              schedule_commit();
+            } else {
+              release();
+            }
           });
         },
     };
@@ -91,13 +96,24 @@ class SinkStage final : public OwnThread<SinkActor> {
       if (batch->sequence == 0) begin_streaming(batch->progress.position);
       held_weight_ += batch->weight;
       held_.push_back(std::move(batch));
-      if (held_weight_ < most_held_ && !must_commit(Delivery::Clock::now())) continue;
+      if (!holds_enough() && !must_commit(Delivery::Clock::now())) continue;
       release();
       commit_due_ = commit_due_ || most_held_ > 0;
       commit_if_due();
     }
-    // This message queues behind the batches that have arrived, so one commit takes them all.
-    if ((!commit_due_ || !held_.empty()) && !std::exchange(commit_scheduled_, true)) send(this, CommitAtom::value);
+    if (!commit_due_ || !held_.empty()) schedule_commit();
+  }
+
+  /// A transaction that is cut leaves a rest, which a gathering sink must write and commit alone.
+  [[nodiscard]] bool holds_enough() const {
+    return held_weight_ >= (held_.back()->progress.between_transactions ? most_held_ : most_held_ * 3 / 2);
+  }
+
+  /// The message queues behind the batches that have arrived, so one commit takes them all.
+  void schedule_commit() {
+    if (std::exchange(commit_scheduled_, true)) return;
+    held_when_scheduled_ = held_weight_;
+    send(this, CommitAtom::value);
   }
 
   void flush() {
@@ -114,7 +130,7 @@ class SinkStage final : public OwnThread<SinkActor> {
     flush();
     for (BatchPtr& batch : held_) attempt_->credit.give_back(std::move(batch));
     held_.clear();
-    held_weight_ = 0;
+    held_weight_ = held_when_scheduled_ = 0;
     attempt_->context.status->note_in_flight(attempt_->credit.in_flight());
   }
 
@@ -213,6 +229,7 @@ class SinkStage final : public OwnThread<SinkActor> {
   /// Batches that a sink which gathers them may still use.
   std::vector<BatchPtr> held_;
   size_t held_weight_ = 0;
+  size_t held_when_scheduled_ = 0;
   size_t most_held_ = 0;
   std::unique_ptr<Delivery> delivery_;
   /// Null for a lane without `batching`.
