@@ -1,26 +1,44 @@
 #include "codecs/sql/literals.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstring>
 
+#include "codecs/text/blocks.h"
 #include "codecs/text/json_text.h"
 #include "codecs/text/number_text.h"
 #include "model/failure.h"
 
 namespace millrace {
+namespace {
+
+/// Appends the first `size` bytes of the block at `text`, with each quote and backslash doubled.
+[[gnu::always_inline]] inline void append_block(const char* text, size_t size, Buffer& out) {
+  char* next = out.reserve(2 * Block::size);
+  const Block block(text);
+  uint32_t doubled = block.equal_to('\'') | block.equal_to('\\');
+  if (doubled == 0) {
+    std::memcpy(next, text, Block::size);
+    out.commit(next + size);
+    return;
+  }
+  for (const char byte : std::string_view(text, size)) {
+    next[0] = next[1] = byte;
+    next += 1 + (doubled & 1U);
+    doubled >>= 1U;
+  }
+  out.commit(next);
+}
+
+}  // namespace
 
 void append_sql_text(std::string_view utf8, Buffer& out) {
   out.append("'");
-  size_t quote = utf8.find('\'');
-  size_t backslash = utf8.find('\\');
-  size_t done = 0;
-  for (size_t next = std::min(quote, backslash); next != std::string_view::npos; next = std::min(quote, backslash)) {
-    // The next piece starts with this character again, which doubles it.
-    out.append(utf8.substr(done, next + 1 - done));
-    done = next;
-    (next == quote ? quote : backslash) = utf8.find(utf8[next], next + 1);
-  }
-  out.append(utf8.substr(done));
+  for (; utf8.size() >= Block::size; utf8.remove_prefix(Block::size)) append_block(utf8.data(), Block::size, out);
+  // The text need not be padded.
+  std::array<char, Block::size> last{};
+  append_block(last.data(), utf8.copy(last.data(), last.size()), out);
   out.append("'");
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "codecs/text/blocks.h"
 #include "codecs/text/unicode.h"
@@ -23,24 +22,29 @@ constexpr auto escapes = [] {
   constexpr std::string_view hex = "0123456789abcdef";
   constexpr std::string_view shortened = "\"\\\b\f\n\r\t";
   constexpr std::string_view letters = "\"\\bfnrt";
-  std::array<Escape, '\\' + 1> table{};
+  std::array<Escape, 256> table{};
+  for (size_t byte = ' '; byte < table.size(); ++byte) table[byte] = {{static_cast<char>(byte)}, 1};
   for (size_t byte = 0; byte < ' '; ++byte) table[byte] = {{'\\', 'u', '0', '0', hex[byte / 16], hex[byte % 16]}, 6};
   for (size_t i = 0; i < shortened.size(); ++i) table[static_cast<uint8_t>(shortened[i])] = {{'\\', letters[i]}, 2};
   return table;
 }();
 
+/// Without a branch for each escape, which is quicker where there are many.
+[[gnu::noinline]] char* write_escaped_bytes(char* out, std::string_view text) {
+  for (const char byte : text) {
+    const Escape& escape = escapes[static_cast<uint8_t>(byte)];
+    std::memcpy(out, &escape, sizeof escape);
+    out += escape.size;
+  }
+  return out;
+}
+
 /// Writes the first `size` bytes of the block at `text`.
 [[gnu::always_inline]] inline char* write_escaped_block(char* out, const char* text, size_t size) {
-  uint32_t marked = Block(text).needing_escape() & Block::first(size);
-  std::memcpy(out, text, Block::size);
-  for (; marked != 0; marked &= marked - 1) [[unlikely]] {
-    // Each escape pushes the rest of the block along.
-    const auto place = static_cast<size_t>(std::countr_zero(marked));
-    const Escape& escape = escapes[static_cast<uint8_t>(text[place])];
-    std::memcpy(out + place, &escape, sizeof escape);
-    out += escape.size - 1;
-    std::memcpy(out + place + 1, text + place + 1, Block::size);
+  if ((Block(text).needing_escape() & Block::first(size)) != 0) [[unlikely]] {
+    return write_escaped_bytes(out, {text, size});
   }
+  std::memcpy(out, text, Block::size);
   return out + size;
 }
 
