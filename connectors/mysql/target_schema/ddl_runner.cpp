@@ -55,25 +55,24 @@ void DdlRunner::run_once(const DdlPlan& plan) {
     notes_->keep(plan.notes);
     return;
   }
-  EntryChanges changes;
-  if (!notes_->plan() || notes_->plan()->digest != plan.digest) {
-    SchemaNotes::put_plan(changes, plan);
-    notes_->save(changes);
-  }
   resume(plan);
-  changes = plan.notes;
+  EntryChanges changes = plan.notes;
   SchemaNotes::put_plan(changes, std::nullopt);
   notes_->keep(changes);
 }
 
 void DdlRunner::resume(const DdlPlan& plan) {
-  const DdlProgress last = notes_->progress();
+  const bool is_new = !notes_->plan() || notes_->plan()->digest != plan.digest;
+  const DdlProgress last = is_new ? DdlProgress() : notes_->progress();
   for (size_t i = last.step; i < plan.steps.size(); ++i) {
     const DdlStep& step = plan.steps[i];
     server_->forget();
     const std::string fingerprint = step.witness.table.empty() ? "" : server_->fingerprint(step.witness);
     if (i == last.step && last.witnessed && *last.witnessed != fingerprint) continue;
-    note_progress({i, fingerprint});
+    EntryChanges begun;
+    if (is_new && i == 0) SchemaNotes::put_plan(begun, plan);
+    SchemaNotes::put_progress(begun, {i, fingerprint});
+    notes_->save(begun);
     try {
       run(step);
     } catch (const Failure& failure) {
@@ -87,12 +86,6 @@ void DdlRunner::resume(const DdlPlan& plan) {
     }
   }
   server_->forget();
-}
-
-void DdlRunner::note_progress(const DdlProgress& progress) {
-  EntryChanges changes;
-  SchemaNotes::put_progress(changes, progress);
-  notes_->save(changes);
 }
 
 void DdlRunner::run_custom(const std::string& sql, const std::string& own_database) {

@@ -23,7 +23,6 @@ class DdlRunner {
 
  private:
   void resume(const DdlPlan& plan);
-  void note_progress(const DdlProgress& progress);
 
   TargetServer* server_;
   SchemaNotes* notes_;
