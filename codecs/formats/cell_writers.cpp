@@ -3,11 +3,11 @@
 #include <modp_b64w.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "codecs/ddl/rewriter.h"
 #include "codecs/formats/binary_json.h"
+#include "codecs/text/byte_spellings.h"
 #include "codecs/text/number_text.h"
 #include "codecs/text/time_text.h"
 #include "model/failure.h"
@@ -15,54 +15,14 @@
 namespace millrace {
 namespace {
 
-/// What each byte becomes inside a string.
-class ByteSpellings {
- public:
-  explicit ByteSpellings(const auto& spell) {
-    for (size_t byte = 0; byte < table_.size(); ++byte) {
-      const std::string text = spell(byte);
-      table_[byte].size = static_cast<uint8_t>(text.copy(table_[byte].text.data(), longest));
-    }
-  }
-
-  void append(std::string_view bytes, Buffer& out) const {
-    // A piece at a time, so that a huge value does not claim room for its worst case.
-    constexpr size_t piece = 4096;
-    for (size_t done = 0; done < bytes.size(); done += piece) {
-      const std::string_view part = bytes.substr(done, piece);
-      char* next = out.reserve(part.size() * longest);
-      for (const char byte : part) {
-        const Entry entry = table_[static_cast<uint8_t>(byte)];
-        std::memcpy(next, &entry, sizeof entry);
-        next += entry.size;
-      }
-      out.commit(next);
-    }
-  }
-
- private:
-  static constexpr size_t longest = 7;
-  struct Entry {
-    std::array<char, longest> text;
-    uint8_t size;
-  };
-
-  std::array<Entry, 256> table_{};
-};
-
 std::string unquoted(std::string_view text) {
   const std::string quoted = json_string(text);
   return quoted.substr(1, quoted.size() - 2);
 }
 
-std::string code_point(size_t byte) {
-  if (byte < 0x80) return unquoted(std::string(1, static_cast<char>(byte)));
-  return {static_cast<char>(0xC0 | byte >> 6), static_cast<char>(0x80 | (byte & 0x3F))};
-}
-
-std::string hex_pair(size_t byte) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  return {digits[byte / 16], digits[byte % 16]};
+constexpr ByteSpellings::Spelling code_point(uint8_t byte) {
+  if (byte < 0x80) return escaped_for_json(byte);
+  return {{static_cast<char>(0xC0 | byte >> 6), static_cast<char>(0x80 | (byte & 0x3F))}, 2};
 }
 
 void append_url_base64(std::string_view bytes, Buffer& out) {
@@ -75,17 +35,11 @@ void append_url_base64(std::string_view bytes, Buffer& out) {
 
 /// Calls `use` with the text of a cell that has bytes, padded.
 void with_text(const Cell& cell, const auto& use) {
-  constexpr size_t longest_usual_document = size_t{64} << 10;
-  if (cell.kind != CellKind::binary_json) {
+  if (cell.kind == CellKind::binary_json) {
+    with_printed_json(cell.bytes(), {}, use);
+  } else {
     use(cell.bytes());
-    return;
   }
-  thread_local Buffer usual;
-  Buffer own;
-  Buffer& text = cell.size <= longest_usual_document ? usual : own;
-  text.clear();
-  append_binary_json(cell.bytes(), text);
-  use(text.view());
 }
 
 /// What the clocks of `zone` show at a TIMESTAMP. The zero one stays as it is.
@@ -150,8 +104,8 @@ void append_java_float(const Cell& cell, Buffer& out) {
 }
 
 void append_quoted_bytes(std::string_view bytes, BytesSpelling style, Buffer& out) {
-  static const ByteSpellings code_points(code_point);
-  static const ByteSpellings hex(hex_pair);
+  static constexpr ByteSpellings code_points(code_point);
+  static constexpr ByteSpellings hex(hex_pair);
   out.append("\"");
   switch (style) {
     case BytesSpelling::code_points: code_points.append(bytes, out); break;

@@ -15,20 +15,8 @@
 namespace millrace {
 namespace {
 
-/// Longer documents get working memory of their own, which is given back at once.
-constexpr size_t longest_usual_document = size_t{64} << 10;
-
 [[noreturn]] void refuse() {
   throw Failure(Fault::blocked, "the server printed a document that is not JSON", "correct the row on the server");
-}
-
-/// Calls `use` with a working object that suits a document of `size` bytes.
-template <typename Scratch>
-auto with_scratch(size_t size, const auto& use) {
-  thread_local Scratch usual;
-  if (size <= longest_usual_document) return use(usual);
-  Scratch own;
-  return use(own);
 }
 
 std::string_view copy_of(std::string_view text, Arena& arena) {
@@ -100,11 +88,8 @@ void set_printed_json(Cell& cell, std::string_view printed, Arena& arena) {
 }
 
 void set_stored_json(Cell& cell, std::string_view stored, JsonStyle style, Arena& arena) {
-  with_scratch<Buffer>(stored.size(), [&](Buffer& text) {
-    text.clear();
-    append_binary_json(stored, text, style);
-    set_bytes(cell, CellKind::json_text, copy_of(text.view(), arena));
-  });
+  with_printed_json(stored, style,
+                    [&](std::string_view text) { set_bytes(cell, CellKind::json_text, copy_of(text, arena)); });
 }
 
 void set_json_or_text(Cell& cell, std::string_view text, Arena& arena) {

@@ -153,23 +153,18 @@ void append_built(std::string_view text, const ScalarTypes& types, Buffer& out) 
 }  // namespace
 
 void append_sql_stored_json(std::string_view stored, Buffer& out) {
-  constexpr size_t most_kept = size_t{1} << 20;
-  thread_local Buffer text;
-  thread_local ScalarTypes types;
-  text.clear();
-  types.clear();
-  append_binary_json(stored, text);
-  const auto [tag, value] = json_root(stored);
-  list_types(tag, value, types);
-  if (std::ranges::all_of(types, [](FieldType type) { return type == FieldType::json; })) {
-    append_sql_json(text.view(), out);
-  } else {
-    append_built(text.view(), types, out);
-  }
-  if (text.capacity() > most_kept) {
-    text = {};
-    types = ScalarTypes();
-  }
+  with_printed_json(stored, {}, [&](std::string_view text) {
+    with_scratch<ScalarTypes>(stored.size(), [&](ScalarTypes& types) {
+      types.clear();
+      const auto [tag, value] = json_root(stored);
+      list_types(tag, value, types);
+      if (std::ranges::all_of(types, [](FieldType type) { return type == FieldType::json; })) {
+        append_sql_json(text, out);
+      } else {
+        append_built(text, types, out);
+      }
+    });
+  });
 }
 
 void append_sql_json(std::string_view text, Buffer& out) {

@@ -3,9 +3,9 @@
 #include <modp_b64.h>
 
 #include <algorithm>
-#include <array>
 
 #include "codecs/text/blocks.h"
+#include "codecs/text/byte_spellings.h"
 #include "codecs/text/unicode.h"
 
 namespace millrace {
@@ -13,36 +13,12 @@ namespace {
 
 constexpr size_t longest_escape = 6;
 
-struct Escape {
-  std::array<char, 7> text;
-  uint8_t size;
-};
-
-constexpr auto escapes = [] {
-  constexpr std::string_view hex = "0123456789abcdef";
-  constexpr std::string_view shortened = "\"\\\b\f\n\r\t";
-  constexpr std::string_view letters = "\"\\bfnrt";
-  std::array<Escape, 256> table{};
-  for (size_t byte = ' '; byte < table.size(); ++byte) table[byte] = {{static_cast<char>(byte)}, 1};
-  for (size_t byte = 0; byte < ' '; ++byte) table[byte] = {{'\\', 'u', '0', '0', hex[byte / 16], hex[byte % 16]}, 6};
-  for (size_t i = 0; i < shortened.size(); ++i) table[static_cast<uint8_t>(shortened[i])] = {{'\\', letters[i]}, 2};
-  return table;
-}();
-
-/// Without a branch for each escape, which is quicker where there are many.
-[[gnu::noinline]] char* write_escaped_bytes(char* out, std::string_view text) {
-  for (const char byte : text) {
-    const Escape& escape = escapes[static_cast<uint8_t>(byte)];
-    std::memcpy(out, &escape, sizeof escape);
-    out += escape.size;
-  }
-  return out;
-}
+constexpr ByteSpellings escapes(escaped_for_json);
 
 /// Writes the first `size` bytes of the block at `text`.
 [[gnu::always_inline]] inline char* write_escaped_block(char* out, const char* text, size_t size) {
   if ((Block(text).needing_escape() & Block::first(size)) != 0) [[unlikely]] {
-    return write_escaped_bytes(out, {text, size});
+    return escapes.write(out, {text, size});
   }
   std::memcpy(out, text, Block::size);
   return out + size;
