@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from bench.backlog import Backlog
 from bench.contenders import Contender, Debezium, GoMysql, Millrace, ServerLimit
@@ -73,11 +74,26 @@ class Survey:
         return sum(cpu_seconds(server.process) for server in self.servers)
 
 
+class PlainWrite(Contender):
+    """The file's own limit: dd writes as many bytes as `earlier` did."""
+
+    def __init__(self, earlier: Formatted, parent: Path) -> None:
+        super().__init__(earlier.db, parent)
+        self.earlier = earlier
+
+    def command(self, backlog: Backlog) -> Command:
+        return ["dd", "if=/dev/zero", f"of={self.output}", "bs=256K", f"count={self.earlier.size}", "iflag=count_bytes"]
+
+    def check(self, backlog: Backlog) -> None:
+        assert self.output.stat().st_size == self.earlier.size
+
+
 def _to_files(stage: Stage, load: Load) -> Callable[[Survey], None]:
     db, tmpfs = load.db, stage.tmpfs
     peers: dict[str, Contender] = {"go-mysql": GoMysql(db, tmpfs)} if stage.with_peers else {}
     peers["the server's limit"] = ServerLimit(db, tmpfs)
-    plain = Millrace(db, tmpfs)
+    plain = Formatted(db, tmpfs, {})
+    peers["writing its bytes"] = PlainWrite(plain, tmpfs)
     variants = {
         "over TLS": Millrace(db, tmpfs, tls="required"),
         "as canal_json": Formatted(db, tmpfs, {"format": "canal_json"}),

@@ -36,7 +36,8 @@ def race(stage: Stage, table: str, backlog: Backlog, field: dict[str, Sequence[C
         medians[name] = Cost(median.seconds, median.cpu_seconds, peak)
         row = {"Load": backlog.load.name, "Program": name, "Changes/s": f"{backlog.changes / median.seconds:,.0f}"}
         row["Seconds"] = f"{median.seconds:.2f} ({min(runs_costs).seconds:.2f} to {max(runs_costs).seconds:.2f})"
-        stage.report.figure(table, row | {"CPU seconds": f"{median.cpu_seconds:.2f}", "Peak MB": f"{peak:.0f}"})
+        row["CPU seconds a million"] = f"{median.cpu_seconds * 1e6 / backlog.changes:.2f}"
+        stage.report.figure(table, row | {"Peak MB": f"{peak:.0f}"})
     return medians
 
 
