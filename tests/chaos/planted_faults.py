@@ -23,8 +23,8 @@ PLANTED_FAULTS = {
     ),
     "rows-before-their-mark": PlantedFault(
         _TARGET_WRITER,
-        "drift_.check(session.connection());",
-        "drift_.check(session.connection()); session.commit(); session.checkpoint(false);",
+        'crash_point("mysql.before_mark");',
+        'session.commit(); session.checkpoint(false); crash_point("mysql.before_mark");',
         "test_faults.py::test_rows_without_a_key_commit_with_their_mark",
     ),
     "kafka-mark-in-its-own-transaction": PlantedFault(

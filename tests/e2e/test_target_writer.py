@@ -167,6 +167,25 @@ def test_a_new_copy_does_not_remove_the_rows_that_were_appended_to(db, target, m
     assert_same(db, target)
 
 
+@pytest.mark.parametrize(
+    ("key", "write"),
+    [
+        ("PRIMARY KEY", "INSERT INTO t VALUES (2, '10:00:00.5')"),
+        ("PRIMARY KEY", "UPDATE t SET at = '10:00:00.5'"),
+        ("", "UPDATE t SET at = '10:00:00.5'"),
+    ],
+)
+def test_a_table_that_is_altered_between_two_writes_rounds_no_value(db, target, make_job, key, write):
+    db.sql(f"CREATE TABLE t (id INT {key}, at TIME(1))")
+    running = mirror(db, make_job, jdbc(target)).start()
+    db.sql("INSERT INTO t VALUES (1, '09:00:00')")
+    wait_until_same(running, db, target)
+    target.sql("ALTER TABLE t MODIFY at TIME")
+    db.sql(write)
+    assert "was altered, and not by the job" in running.finish(5).stderr
+    assert target.sql("SELECT id, CONCAT(at) FROM t") == [(1, "09:00:00")]
+
+
 def test_a_generated_key_that_the_target_hides_is_no_drift(db, make_mysql, make_job):
     hidden = ["--sql-generate-invisible-primary-key=ON", "--show-gipk-in-create-table-and-information-schema=OFF"]
     target = make_mysql(options=hidden).database()

@@ -9,6 +9,8 @@
 #include <chrono>
 #include <utility>
 
+#include "codecs/text/sql_text.h"
+#include "connectors/mysql/schema/shown_tables.h"
 #include "model/text.h"
 
 namespace millrace {
@@ -125,6 +127,12 @@ void ApplySession::finish(const StatementTerms& terms) {
   if (packet_.size() * std::max(waiting_.size(), usual_statements) >= full_packet_ * usual_statements) flush();
 }
 
+// Right after the write, the server still has the table open, and the question takes no round trip.
+void ApplySession::confirm(const TargetTable& table) {
+  const auto [name, is_new] = confirmed_.insert(quoted(table.name));
+  if (is_new) add("SHOW CREATE TABLE " + *name, {.shows = &table});
+}
+
 void ApplySession::add(std::string_view sql, const Waiting& waiting) {
   if (!waiting_.empty()) packet_.append(";");
   packet_.append(sql);
@@ -140,25 +148,35 @@ uint64_t ApplySession::flush() {
   packet_.clear();
   try {
     for (size_t i = 0; status == 0; ++i, status = mysql_next_result(handle)) {
-      check_result(sent.at(i), i + 1 == sent.size());
+      if (sent.at(i).shows != nullptr) check_definition(*sent[i].shows);
+      if (sent[i].writes_rows) check_result(sent[i]);
     }
   } catch (const RowRefusal&) {
-    while (mysql_next_result(handle) == 0) {
-    }
+    drop_results();
     throw;
   }
   if (status > 0) throw_error();
   return found_;
 }
 
-void ApplySession::check_result(const Waiting& waiting, bool last) {
-  if (!waiting.writes_rows) return;
+void ApplySession::drop_results() {
+  MYSQL* const handle = connection_.handle();
+  while (mysql_next_result(handle) == 0) mysql_free_result(mysql_store_result(handle));
+}
+
+void ApplySession::check_definition(const TargetTable& table) {
+  MYSQL_RES* r = mysql_store_result(connection_.handle()); std::string t = mysql_fetch_row(r)[1]; mysql_free_result(r);
+  if (fingerprint_of(t) == table.fingerprint) return;
+  throw MysqlFailure(
+      0, {Fault::transient, "the target's table " + table.name.dotted() + " was altered, and not by the job"});
+}
+
+void ApplySession::check_result(const Waiting& waiting) {
   MYSQL* const handle = connection_.handle();
   found_ = mysql_affected_rows(handle);
   if (mysql_warning_count(handle) > waiting.warnings) {
-    // SET leaves the last warnings in place, but a later statement that writes does not.
-    while (!last && mysql_next_result(handle) == 0) {
-    }
+    // SET leaves the last warnings in place, but a later statement that opens a table does not.
+    drop_results();
     std::string cause = "the target would alter it";
     for (const MysqlConnection::Row& warning : connection_.query("SHOW WARNINGS LIMIT 3")) {
       cause += fmt::format(": {} (warning {})", warning[2], warning[1]);
@@ -194,6 +212,7 @@ void ApplySession::checkpoint(bool shared) {
 bool ApplySession::undo() {
   waiting_.clear();
   packet_.clear();
+  confirmed_.clear();
   add(usual_settings_, {});
   add(has_savepoint_ ? "ROLLBACK TO SAVEPOINT millrace" : "ROLLBACK", {});
   in_transaction_ = has_savepoint_;
@@ -210,6 +229,7 @@ void ApplySession::commit() {
   add("COMMIT", {});
   flush();
   in_transaction_ = false;
+  confirmed_.clear();
 }
 
 void ApplySession::shrink() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -7,6 +9,7 @@
 
 #include "codecs/sql/value_writer.h"
 #include "connectors/mysql/connection.h"
+#include "connectors/mysql/target/target_table.h"
 
 namespace millrace {
 
@@ -53,6 +56,9 @@ class ApplySession {
   /// Empties and returns the place for the next statement's text.
   SqlText& start();
   void finish(const StatementTerms& terms);
+  /// Follows a write to `table`, whose lock then keeps its definition until the commit. If someone has altered it, a
+  /// transient MysqlFailure follows. `table` must stay until the next `flush`.
+  void confirm(const TargetTable& table);
   /// Sends what waits, and returns how many rows the last statement found.
   uint64_t flush();
 
@@ -70,10 +76,14 @@ class ApplySession {
     bool writes_rows = false;
     uint32_t warnings = 0;
     StatementTerms terms;
+    /// The table whose definition it shows.
+    const TargetTable* shows = nullptr;
   };
 
   void add(std::string_view sql, const Waiting& waiting);
-  void check_result(const Waiting& waiting, bool last);
+  void check_result(const Waiting& waiting);
+  void check_definition(const TargetTable& table);
+  void drop_results();
   [[noreturn]] void throw_error();
 
   MysqlConnection connection_;
@@ -88,6 +98,8 @@ class ApplySession {
   SqlText statement_;
   Buffer packet_;
   std::vector<Waiting> waiting_;
+  /// In this transaction.
+  absl::flat_hash_set<std::string> confirmed_;
   uint64_t found_ = 0;
   bool in_transaction_ = false;
   bool has_savepoint_ = false;

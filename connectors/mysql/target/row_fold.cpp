@@ -161,6 +161,7 @@ void RowFold::send(Part part, ApplySession& session, size_t most_rows, bool over
   send_patches(patches, session, std::min(most_rows, most_patches));
   send_writes(updates, session, most_rows, true);
   send_writes(inserts, session, most_rows, overwrite && overwrites && !route_->index().empty());
+  if (deletes.size() + patches.size() + updates.size() + inserts.size() > 0) session.confirm(route_->target());
 }
 
 void RowFold::send_deletes(const std::vector<const Row*>& rows, ApplySession& session, size_t most_rows) const {

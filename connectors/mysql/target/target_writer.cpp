@@ -1,6 +1,5 @@
 #include "connectors/mysql/target/target_writer.h"
 
-#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 #include <mysql/errmsg.h>
 
@@ -9,7 +8,6 @@
 
 #include "connectors/mysql/reverse/lane_origin.h"
 #include "connectors/mysql/target/applier.h"
-#include "connectors/mysql/target/drift_watch.h"
 #include "connectors/mysql/target/resumption.h"
 #include "connectors/mysql/target/row_routes.h"
 #include "model/crash_point.h"
@@ -151,18 +149,18 @@ class TargetWriter final : public SinkWriter {
     if (std::exchange(introduced_, true)) commit_gathered();
     for (const TablePtr& table : newcomers_) routes_.expect(*table);
     schema_->introduce(std::exchange(newcomers_, {}), copying);
-    forget_tables();
+    routes_.forget();
   }
 
   void accept_outside_change() {
     commit_gathered();
     schema_->accept_outside_change();
-    forget_tables();
+    routes_.forget();
   }
 
   void apply_statement(std::vector<Change> records) {
     commit_gathered();
-    forget_tables();
+    routes_.forget();
     while (!records.empty()) {
       try {
         schema_->apply(records);
@@ -181,12 +179,7 @@ class TargetWriter final : public SinkWriter {
   void finish_copy() {
     commit_gathered();
     schema_->finish_copy();
-    forget_tables();
-  }
-
-  void forget_tables() {
     routes_.forget();
-    drift_.clear();
   }
 
   void route(const Change& change) {
@@ -195,9 +188,7 @@ class TargetWriter final : public SinkWriter {
         throw Failure(Fault::blocked, "DDL on " + change.table->name.dotted() + " came in the midst of rows",
                       "run it on the target yourself, then set it aside");
       }
-      const RowRoute& found = routes_.of(*change.table);
-      if (written_routes_.insert(&found).second) drift_.note_write(found.target());
-      changes_.push_back({&change, &found});
+      changes_.push_back({&change, &routes_.of(*change.table)});
     } catch (const MysqlFailure&) {
       throw;
     } catch (const Failure& failure) {
@@ -260,7 +251,6 @@ class TargetWriter final : public SinkWriter {
     }
     gathered_.clear();
     changes_.clear();
-    written_routes_.clear();
   }
 
   /// Moves the uncommitted mark past batches. Passing some again, with those after them, does no harm.
@@ -288,14 +278,12 @@ class TargetWriter final : public SinkWriter {
 
   void commit_all() {
     commit_on(applier_.leading());
-    drift_.note_commit();
     if (std::exchange(has_new_rows_, false)) *timeouts_ = 0;
   }
 
   void commit_on(ApplySession& session) {
     write_letters(session);
     if (!session.in_transaction()) session.checkpoint(false);
-    drift_.check(session.connection());
     crash_point("mysql.before_mark");
     marks_.write(session.connection(), uncommitted_, schema_->take_notes());
     crash_point("mysql.before_commit");
@@ -315,8 +303,6 @@ class TargetWriter final : public SinkWriter {
   std::unique_ptr<TargetSchema> schema_;
   Applier applier_;
   RowRoutes routes_;
-  DriftWatch drift_;
-  absl::flat_hash_set<const RowRoute*> written_routes_;
   bool introduced_ = false;
   bool has_new_rows_ = false;
   bool between_transactions_ = true;

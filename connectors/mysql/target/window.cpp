@@ -101,6 +101,7 @@ void Window::send_in_order(const RoutedChange& routed, ApplySession& session, bo
   const bool finds = change->operation == Operation::update ||
                      (change->operation == Operation::remove && !needs_no_row(*route, *change));
   send_statement(routed, change->operation, finds, session);
+  session.confirm(route->target());
 }
 
 void Window::send_alone(const RoutedChange& routed, ApplySession& session, Manner manner) {
@@ -116,6 +117,9 @@ void Window::send_alone(const RoutedChange& routed, ApplySession& session, Manne
       }
     }
     send_or_upsert(routed, session, manner);
+    // Alone, so that its warnings can be read.
+    session.flush();
+    session.confirm(route.target());
     session.flush();
     if (!manner.lax || change.after == nullptr) return;
     const std::string proof = route.proof_of(change);
