@@ -83,11 +83,11 @@ class MysqlConnection {
   /// For library calls that this class does not wrap; `last_failure` explains one that has failed.
   [[nodiscard]] MYSQL* handle() const { return handle_.get(); }
   [[nodiscard]] MysqlFailure last_failure() const;
+  /// The result that is due of a statement sent through the handle.
+  [[nodiscard]] std::vector<Row> read_rows() const;
 
  private:
   class Cutter;
-
-  [[nodiscard]] std::vector<Row> read_rows() const;
 
   std::string address_;
   std::unique_ptr<MYSQL, void (*)(MYSQL*)> handle_;

@@ -165,8 +165,7 @@ void ApplySession::drop_results() {
 }
 
 void ApplySession::check_definition(const TargetTable& table) {
-  MYSQL_RES* r = mysql_store_result(connection_.handle()); std::string t = mysql_fetch_row(r)[1]; mysql_free_result(r);
-  if (fingerprint_of(t) == table.fingerprint) return;
+  if (fingerprint_of(connection_.read_rows().at(0).at(1)) == table.fingerprint) return;
   throw MysqlFailure(
       0, {Fault::transient, "the target's table " + table.name.dotted() + " was altered, and not by the job"});
 }
