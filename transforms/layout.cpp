@@ -80,8 +80,15 @@ std::vector<Recipe> recipes_of(const Table& table, const TableFate& destination)
 
 Layout make_layout(const Table& table, TableFate destination, std::vector<Recipe> recipes, const Step& step,
                    const std::vector<std::string>& key) {
-  const TablePtr renamed = with_names(table, naming_for(step, table.name, destination));
+  const TablePtr incoming = table.shared_from_this();
+  const bool has_parents = table.definition && !table.definition->foreign_keys.empty();
+  const bool keeps_names = !has_parents && destination.table == table.name;
+  const TablePtr renamed = keeps_names ? incoming : with_names(table, naming_for(step, table.name, destination));
+  if (!has_parents && !destination.fate && !destination.shared && key.empty()) {
+    return {std::move(destination), std::move(recipes), renamed, true, keeps_names};
+  }
   const auto made = std::make_shared<Table>(*renamed);
+  if (!made->origin) made->origin = incoming;
   if (!table.columns.empty() || !recipes.empty()) {
     if (!destination.source_column.empty()) recipes.push_back({destination.source_column, Fill::shard});
     require_distinct_names(table, recipes);
@@ -97,7 +104,8 @@ Layout make_layout(const Table& table, TableFate destination, std::vector<Recipe
   if (table.definition) made->definition = fitted_definition(table, layout, step, !key.empty());
   const bool same_cells = Projection(layout, table).is_identity();
   layout.only_renamed = same_cells && same_shape(*made, *renamed);
-  if (same_cells && same_shape(*made, table)) layout.table = table.shared_from_this();
+  layout.unchanged = same_cells && same_shape(*made, table);
+  if (layout.unchanged) layout.table = incoming;
   return layout;
 }
 

@@ -61,6 +61,11 @@ struct Layout {
   TablePtr table;
   /// Nothing differs but the names of tables.
   bool only_renamed = false;
+  /// Nor do those.
+  bool unchanged = false;
+
+  /// A row whose table is unchanged keeps that very version, which the later stages have plans for.
+  [[nodiscard]] const Table* table_for(const Change& row) const { return unchanged ? row.table : table.get(); }
 };
 
 /// What steps need to know of their job.
@@ -88,6 +93,8 @@ class Step {
   virtual void apply(const Change& change, ChangeList& out) = 0;
   /// Sees each `ddl` and `truncate` first, and may throw.
   virtual void admit(const Change& /*statement*/) const {}
+  /// Whether a queue's one record of DROP DATABASE goes on as it is. Throws if the sink would then be wrong either way.
+  [[nodiscard]] virtual bool passes_drop_of(const std::string& /*database*/) const { return true; }
   virtual void check(std::span<const TablePtr> tables, Evidence evidence, Report& report) const = 0;
 
   /// Whether it chooses rows, or fills other columns, by that column's value.

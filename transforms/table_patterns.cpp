@@ -23,18 +23,27 @@ void TablePatterns::add(const std::string& pattern) {
   // People write the dot between the two names with a backslash and without.
   static const RE2 database_part(R"re(^\^?([^\\.*+?()\[\]{}^$]+)\\?\.[^*+?{])re");
   static const RE2 table_part(R"re(\.([^\\.*+?()\[\]{}^$]+)\$?$)re");
+  static const RE2 opening(R"(^\^?(\w+)(?:[^*?{]|$))");
   RE2::Options options(RE2::Quiet);
   options.set_case_sensitive(false);
   auto expression = std::make_shared<const RE2>(pattern, options);
   if (!expression->ok())
     throw Failure(Fault::usage, "a pattern is malformed: " + expression->error(), "use RE2's syntax");
-  patterns_.push_back({std::move(expression), literal_part(pattern, database_part), literal_part(pattern, table_part)});
+  patterns_.push_back({std::move(expression), literal_part(pattern, database_part), literal_part(pattern, table_part),
+                       literal_part(pattern, opening).value_or("")});
 }
 
 bool TablePatterns::matches(const TableName& table) const {
   const std::string name = table.dotted();
   return empty() || std::ranges::any_of(patterns_, [&](const Pattern& one) {
            return RE2::FullMatch(name, *one.expression) || one.expression->pattern() == name;
+         });
+}
+
+bool TablePatterns::may_match_in(std::string_view database) const {
+  return empty() || std::ranges::any_of(patterns_, [&](const Pattern& one) {
+           return one.database ? same_name(*one.database, database)
+                               : same_name(one.opening, database.substr(0, one.opening.size()));
          });
 }
 
@@ -84,6 +93,10 @@ std::optional<uint32_t> find_column(const Table& table, std::string_view name) {
   }
   if (found == table.columns.end()) return std::nullopt;
   return static_cast<uint32_t>(found - table.columns.begin());
+}
+
+bool has_column(const Table& table, std::string_view name) {
+  return std::ranges::count(table.columns, name, &Column::name) > 0;
 }
 
 std::string nearest_column(const Table& table, std::string_view name) {

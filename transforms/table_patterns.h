@@ -22,6 +22,8 @@ class TablePatterns {
   void add(const std::string& pattern);
 
   [[nodiscard]] bool matches(const TableName& table) const;
+  /// False only if the patterns show that no table of the database matches.
+  [[nodiscard]] bool may_match_in(std::string_view database) const;
   /// Whether one of them spells out that name.
   [[nodiscard]] bool names(const TableName& table) const;
   /// The part that every matching name has, if the patterns show one.
@@ -45,6 +47,8 @@ class TablePatterns {
     std::shared_ptr<const re2::RE2> expression;
     std::optional<std::string> database;
     std::optional<std::string> table;
+    /// The letters with which every matching database starts; may be empty.
+    std::string opening;
   };
 
   std::vector<Pattern> patterns_;
@@ -52,6 +56,9 @@ class TablePatterns {
 
 /// The place of the column with that name, or else with that name in another case.
 std::optional<uint32_t> find_column(const Table& table, std::string_view name);
+
+/// In exact case.
+bool has_column(const Table& table, std::string_view name);
 
 /// The column that `name` may be a slip for; else empty.
 std::string nearest_column(const Table& table, std::string_view name);

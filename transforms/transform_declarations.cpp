@@ -47,7 +47,8 @@ const BlockDeclaration& route() {
         .type = OptionType::choice,
         .fallback = "stop",
         .help = "What happens when one of several tables that merge is truncated, dropped, renamed or copied again, "
-                "or loses a column. With `ignore`, the sinks keep what they have.",
+                "or loses a column; or when a Kafka record drops a database whose tables go to another. With `ignore`, "
+                "the sinks keep what they have.",
         .choices = {"stop", "ignore"}}}};
   return declaration;
 }

@@ -48,7 +48,11 @@ JsonPath read_path(const std::string& text, const std::string& place) {
 }
 
 TableName read_target(const Settings& settings) {
+  constexpr size_t most_bytes = 1024;
   const std::string text = settings.text("table");
+  if (text.size() > most_bytes) {
+    settings.reject("table", fmt::format("'table' is past the limit of {} bytes", most_bytes), "shorten it");
+  }
   const std::vector<std::string_view> parts = split(text, '.');
   std::string rest = text;
   RE2::GlobalReplace(&rest, R"(\$\{(database|table)_name\})", "");

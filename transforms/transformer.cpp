@@ -44,10 +44,6 @@ std::vector<TablePtr> tables_after(const Step& step, std::span<const TablePtr> t
 
 }  // namespace
 
-bool Outlet::is_projection() const {
-  return !filtered && !shared && std::ranges::count(sources, computed) == 0;
-}
-
 Transformer::Transformer(const TransformRules& rules) : from_queue_(rules.from_queue) {
   for (const auto& make : rules.steps) {
     steps_.push_back(make());

@@ -42,9 +42,6 @@ struct Outlet {
   /// For each column, and for the conditions: whether the event or its record has a say, and not the row alone.
   std::vector<bool> from_event;
   bool chosen_by_event = false;
-
-  /// Whether the table is only renamed or projected: it gets all of these rows and no others, and copies each value.
-  [[nodiscard]] bool is_projection() const;
 };
 
 /// How much a pre-check can tell from its tables.

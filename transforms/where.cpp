@@ -42,7 +42,7 @@ class WhereStep final : public Step {
     } else if (!add_update(change, out)) {
       return;
     }
-    out.changes.back().table = layout.table.get();
+    out.changes.back().table = layout.table_for(change);
   }
 
   void check(std::span<const TablePtr> tables, Evidence evidence, Report& report) const override {
@@ -77,10 +77,6 @@ class WhereStep final : public Step {
   [[nodiscard]] bool is_filter() const override { return true; }
 
  private:
-  static bool has_column(const Table& table, const std::string& name) {
-    return std::ranges::count(table.columns, name, &Column::name) > 0;
-  }
-
   static std::string remedy_for(const Table& table, const std::string& name) {
     const std::string nearest = nearest_column(table, name);
     return nearest.empty() ? "name the column as the transform before does" : "did you mean this." + nearest + '?';

@@ -59,6 +59,10 @@ struct JsonValue {
   [[nodiscard]] const JsonValue* object() const;
 };
 
+inline bool is_container(const JsonValue& value) {
+  return value.kind == JsonKind::array || value.kind == JsonKind::object;
+}
+
 /// Parses with simdjson's On-Demand interface, since its DOM does not keep the digits of numbers.
 class JsonDocument {
  public:

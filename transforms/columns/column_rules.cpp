@@ -38,9 +38,8 @@ const Table* table_lacking(const std::string& column, const TablePatterns& patte
 }  // namespace
 
 Recipe ColumnRules::fate_of(const TableName& table, const std::string& column) const {
-  if (contains_name(drop, column) || !shapes.columns.admits(table.dotted() + '.' + column)) {
-    return {.fill = Fill::dropped};
-  }
+  const bool unlisted = !shapes.columns.empty() && !shapes.columns.admits(table.dotted() + '.' + column);
+  if (unlisted || contains_name(drop, column)) return {.fill = Fill::dropped};
   const auto renamed = std::ranges::find_if(rename, [&](const Renaming& one) { return same_name(one.from, column); });
   Recipe recipe{renamed == rename.end() ? column : renamed->to};
   if (contains_name(mask, column)) recipe.fill = Fill::masked;

@@ -46,8 +46,9 @@ class ColumnsStep final : public Step {
       plan.vouched_for = true;
     }
     Change& edited = out.changes.emplace_back(change);
-    edited.table = plan.table.get();
-    if (change.message != nullptr && plan.concerned && hides_columns()) edited.message = emptied(change, out.arena);
+    edited.table = plan.layout.table_for(change);
+    if (change.message != nullptr && plan.layout.destination.fate && hides_columns())
+      edited.message = emptied(change, out.arena);
     if (plan.projection.is_identity()) return;
     if (change.before != nullptr) edited.before = image(plan, change, change.before, nullptr, out.arena);
     if (change.after != nullptr) edited.after = image(plan, change, change.after, edited.before, out.arena);
@@ -76,9 +77,8 @@ class ColumnsStep final : public Step {
   };
 
   struct Plan {
-    TablePtr table;
+    Layout layout;
     Projection projection;
-    bool concerned;
     bool vouched_for;
     std::vector<uint32_t> masked;
     std::vector<Hashed> hashed;
@@ -86,7 +86,7 @@ class ColumnsStep final : public Step {
 
   [[nodiscard]] Plan plan_of(const Table& table) const {
     const Layout layout = layouts(table).front();
-    Plan plan{layout.table, Projection(layout, table), layout.destination.fate != nullptr, !context().from_queue};
+    Plan plan{layout, Projection(layout, table), !context().from_queue};
     for (uint32_t column = 0; column < layout.recipes.size(); ++column) {
       const Recipe& recipe = layout.recipes[column];
       if (recipe.fill == Fill::masked) plan.masked.push_back(column);

@@ -10,10 +10,6 @@ namespace millrace {
 /// blocked Failure for a string with a bad escape.
 JsonValue json_value_of(std::string_view json, Arena& arena);
 
-inline bool is_container(const JsonValue& value) {
-  return value.kind == JsonKind::array || value.kind == JsonKind::object;
-}
-
 void append_json(const JsonValue& value, Buffer& out);
 
 }  // namespace millrace

@@ -1,7 +1,5 @@
 #include "transforms/route/route_rules.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "codecs/ddl/names.h"
@@ -12,24 +10,35 @@ namespace {
 constexpr std::string_view database_mark = "${database_name}";
 constexpr std::string_view table_mark = "${table_name}";
 
-/// Calls `literal` and `mark` for the pieces of a name's template. A mark is true for the database.
-void each_piece(std::string_view text, const auto& literal, const auto& mark) {
-  while (!text.empty()) {
-    const size_t next = std::min(text.find(database_mark), text.find(table_mark));
-    literal(text.substr(0, next));
-    if (next == std::string_view::npos) return;
-    const bool is_database = text.substr(next).starts_with(database_mark);
-    mark(is_database);
-    text.remove_prefix(next + (is_database ? database_mark : table_mark).size());
-  }
+bool tests_database(const Condition& on_name) {
+  return on_name.path().key_at(0) == "database";
+}
+
+/// A name's template, cut at its first mark.
+struct Cut {
+  std::string_view literal;
+  /// Empty if there is none.
+  std::string_view mark;
+  std::string_view rest;
+};
+
+Cut cut_at_mark(std::string_view text) {
+  const size_t at = std::min(text.find(database_mark), text.find(table_mark));
+  if (at == std::string_view::npos) return {text};
+  const std::string_view mark = text.substr(at).starts_with(database_mark) ? database_mark : table_mark;
+  return {text.substr(0, at), mark, text.substr(at + mark.size())};
 }
 
 std::string expanded(std::string_view text, const TableName& table) {
-  std::string name;
-  each_piece(
-      text, [&](std::string_view piece) { name += piece; },
-      [&](bool is_database) { name += is_database ? table.database : table.table; });
-  return name;
+  const auto [literal, mark, rest] = cut_at_mark(text);
+  if (mark.empty()) return std::string(literal);
+  return std::string(literal) + (mark == database_mark ? table.database : table.table) + expanded(rest, table);
+}
+
+bool take_name(std::string_view start, std::string_view& text) {
+  if (start.size() > text.size() || !same_name(text.substr(0, start.size()), start)) return false;
+  text.remove_prefix(start.size());
+  return true;
 }
 
 /// What is known of the tables that one rule sends to one name.
@@ -37,26 +46,25 @@ struct Feeder {
   std::optional<std::string> database;
   std::optional<std::string> table;
 
-  /// False if the template cannot give `name`.
-  bool read_back(std::string_view text, const std::string& name) {
-    if (text.find("${") == std::string_view::npos) return same_name(text, name);
-    if (!is_many()) return same_name(expanded(text, {*database, *table}), name);
-    std::string pattern = "(?s)";
-    std::vector<std::optional<std::string>*> parts;
-    each_piece(
-        text, [&](std::string_view piece) { pattern += RE2::QuoteMeta(piece); },
-        [&](bool is_database) {
-          std::optional<std::string>& part = is_database ? database : table;
-          pattern += part ? "(?i:" + RE2::QuoteMeta(*part) + ')' : "(.*)";
-          if (!part) parts.push_back(&part);
-        });
-    std::vector<re2::StringPiece> found(parts.size() + 1);
-    if (!RE2(pattern, RE2::Quiet)
-             .Match(name, 0, name.size(), RE2::ANCHOR_BOTH, found.data(), static_cast<int>(found.size()))) {
-      return false;
+  explicit Feeder(const RouteRule& rule) : database(rule.from.only_database()), table(rule.from.only_table()) {
+    for (const Condition& condition : rule.names) {
+      if (condition.only_value()) (tests_database(condition) ? database : table) = condition.only_value();
     }
-    for (size_t i = 0; i < parts.size(); ++i) *parts[i] = std::string(found[i + 1].data(), found[i + 1].size());
-    return true;
+  }
+
+  /// Learns the parts that the template shows in `name`, the longest first. False if it cannot give that name.
+  bool read_back(std::string_view text, std::string_view name) {
+    const auto [literal, mark, rest] = cut_at_mark(text);
+    if (mark.empty()) return same_name(literal, name);
+    if (!take_name(literal, name)) return false;
+    std::optional<std::string>& part = mark == database_mark ? database : table;
+    if (part) return take_name(*part, name) && read_back(rest, name);
+    for (size_t size = name.size() + 1; size-- > 0;) {
+      part = std::string(name.substr(0, size));
+      if (read_back(rest, name.substr(size))) return true;
+    }
+    part.reset();
+    return false;
   }
 
   [[nodiscard]] bool is_many() const { return !database || !table; }
@@ -66,11 +74,7 @@ struct Feeder {
 };
 
 std::optional<Feeder> feeder_of(const RouteRule& rule, const TableName& target) {
-  Feeder feeder{rule.from.only_database(), rule.from.only_table()};
-  for (const Condition& condition : rule.names) {
-    std::optional<std::string>& part = condition.path().key_at(0) == "database" ? feeder.database : feeder.table;
-    if (condition.only_value()) part = condition.only_value();
-  }
+  Feeder feeder(rule);
   if (!feeder.read_back(rule.target.database, target.database) || !feeder.read_back(rule.target.table, target.table)) {
     return std::nullopt;
   }
@@ -86,7 +90,13 @@ std::string_view column_named_by(const JsonPath& path) {
 
 bool RouteRule::admits(const TableName& table) const {
   return from.matches(table) && std::ranges::all_of(names, [&](const Condition& condition) {
-           return condition.accepts_text(condition.path().key_at(0) == "database" ? table.database : table.table);
+           return condition.accepts_text(tests_database(condition) ? table.database : table.table);
+         });
+}
+
+bool RouteRule::may_take_from(const std::string& database) const {
+  return from.may_match_in(database) && std::ranges::all_of(names, [&](const Condition& condition) {
+           return !tests_database(condition) || condition.accepts_text(database);
          });
 }
 
@@ -137,6 +147,22 @@ const RouteRule* RouteRules::sole_user_of(const TableName& target) const {
     const auto feeder = feeder_of(rule, target);
     if (!feeder || feeder->is_many() || feeder->is(target)) continue;
     if (!destination({*feeder->database, *feeder->table}, &rule).shared) return &rule;
+  }
+  return nullptr;
+}
+
+bool RouteRules::may_take_from(const std::string& database) const {
+  return unmatched == Unmatched::keep ||
+         std::ranges::any_of(rules, [&](const RouteRule& rule) { return rule.may_take_from(database); });
+}
+
+const RouteRule* RouteRules::mover_across(const std::string& database) const {
+  for (const RouteRule& rule : rules) {
+    if (rule.target.database == database_mark) continue;
+    if (rule.may_take_from(database) && rule.target.database != database) return &rule;
+    Feeder feeder(rule);
+    const bool leads_here = feeder.read_back(rule.target.database, database);
+    if (leads_here && !(feeder.database && same_name(*feeder.database, database))) return &rule;
   }
   return nullptr;
 }

@@ -32,6 +32,7 @@ struct RouteRule {
   std::string source_column;
 
   [[nodiscard]] bool admits(const TableName& table) const;
+  [[nodiscard]] bool may_take_from(const std::string& database) const;
   [[nodiscard]] TableName target_of(const TableName& table) const;
   /// Whether it may use the column's value for more than one copy of it.
   [[nodiscard]] bool reads(std::string_view column) const;
@@ -51,6 +52,10 @@ struct RouteRules {
   [[nodiscard]] TableFate destination(const TableName& table, const RouteRule* rule) const;
   /// A rule that takes that name for the one table which it routes there, and so would truncate it; else null.
   [[nodiscard]] const RouteRule* sole_user_of(const TableName& target) const;
+  /// Whether rows of some table in the database may go anywhere.
+  [[nodiscard]] bool may_take_from(const std::string& database) const;
+  /// A rule that may send a table of the database to another, or another's table to it; else null.
+  [[nodiscard]] const RouteRule* mover_across(const std::string& database) const;
 };
 
 /// The name in a path that is just `$.data.name`; else empty.

@@ -73,6 +73,19 @@ class RouteStep final : public Step {
     if (plan_routes(*rules_, *statement.table, *this).empty()) throw unmatched_record();
   }
 
+  [[nodiscard]] bool passes_drop_of(const std::string& database) const override {
+    // Such a sink knows which of its tables the database fills.
+    if (context().sink_follows_shards) return true;
+    if (!rules_->may_take_from(database)) return false;
+    const RouteRule* const mover = rules_->mover_across(database);
+    if (mover == nullptr || rules_->ignores_removals) return mover == nullptr;
+    throw Failure(Fault::blocked,
+                  fmt::format("a record drops the database {}, and the rule at {} may move tables into or out of it",
+                              database, mover->place),
+                  "remove what came from that database in the sinks yourself, then pass over this with `millrace "
+                  "skip`; or set shard_removals = ignore in Route, and what the sinks have stays");
+  }
+
   void check(std::span<const TablePtr> tables, Evidence evidence, Report& report) const override {
     std::set<const RouteRule*> used;
     std::map<TableName, std::set<TableName>> unmarked_feeders;
@@ -121,7 +134,7 @@ class RouteStep final : public Step {
   void add(const Change& change, RouteChoice* choice, ChangeList& out) {
     if (choice == nullptr) return;
     Change& routed = out.changes.emplace_back(change);
-    routed.table = choice->layout.table.get();
+    routed.table = choice->layout.table_for(change);
     if (choice->projection.is_identity()) return;
     if (change.before != nullptr) routed.before = image(*choice, change.before, change.before, out.arena);
     if (change.after == nullptr) return;

@@ -23,10 +23,6 @@ bool may_hold_document(const Column& column) {
   return column.untyped || column.type == ColumnType::json || column.type == ColumnType::set;
 }
 
-bool has_column(const Table& table, std::string_view name) {
-  return std::ranges::count(table.columns, name, &Column::name) > 0;
-}
-
 /// A record that is the row itself is seen once, and its own members come before the given ones.
 bool reads_only_record(const JsonPath& path, const Table& table) {
   const std::string_view first = path.key_at(0);

@@ -259,10 +259,11 @@ class Restater {
 };
 
 /// As a queue tells of it, in one record for all its tables.
-bool drops_a_database(const Change& change) {
-  if (!change.table->name.table.empty()) return false;
-  const std::optional<Statement> statement = parsed_statement_of(schema_change_of(change));
-  return change.operation == Operation::truncate || (statement && std::holds_alternative<DropDatabase>(*statement));
+std::optional<std::string> dropped_database(const Change& change) {
+  if (!change.table->name.table.empty()) return std::nullopt;
+  const Statement statement = parsed_statement_of(schema_change_of(change)).value_or(OtherStatement());
+  const auto* drop = std::get_if<DropDatabase>(&statement);
+  return drop == nullptr ? std::nullopt : std::optional(drop->name);
 }
 
 }  // namespace
@@ -270,8 +271,11 @@ bool drops_a_database(const Change& change) {
 void restate(const Change& change, const Step& step, ChangeList& out) {
   step.admit(change);
   const std::vector<Layout> layouts = step.layouts(*change.table);
-  // No rule takes a statement without a table. Such a sink knows which of its tables the database fills.
-  if (layouts.empty() && step.context().sink_follows_shards && drops_a_database(change)) out.changes.push_back(change);
+  if (const std::optional<std::string> database = dropped_database(change)) {
+    if (!step.passes_drop_of(*database)) return;
+    // No rule takes a statement without a table.
+    if (layouts.empty()) out.changes.push_back(change);
+  }
   std::set<TableName> done;
   for (const Layout& layout : layouts) {
     if (done.insert(layout.table->name).second) Restater(change, step, layout, out).add();

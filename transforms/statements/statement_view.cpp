@@ -30,4 +30,14 @@ bool drops_tables(const Statement& statement) {
   return std::holds_alternative<DropTables>(statement) || std::holds_alternative<DropDatabase>(statement);
 }
 
+bool removes_rows(const Change& change) {
+  if (change.operation == Operation::truncate) return true;
+  const std::optional<Statement> statement = parsed_statement_of(schema_change_of(change));
+  if (!statement) return true;
+  const auto* alter = std::get_if<AlterTable>(&*statement);
+  const auto* create = std::get_if<CreateTable>(&*statement);
+  return drops_tables(*statement) || renames_tables(*statement) || std::holds_alternative<TruncateTable>(*statement) ||
+         (alter != nullptr && !alter->edit.moves_rows.empty()) || (create != nullptr && create->replaces);
+}
+
 }  // namespace millrace

@@ -16,5 +16,7 @@ std::optional<Statement> parsed_statement_of(const SchemaChange& change);
 /// Whether it gives some table a new name.
 bool renames_tables(const Statement& statement);
 bool drops_tables(const Statement& statement);
+/// Whether a `ddl` or a `truncate` may take rows from under a table's name, so that older rows must not follow it.
+bool removes_rows(const Change& change);
 
 }  // namespace millrace

@@ -16,10 +16,6 @@ namespace {
 
 constexpr size_t most_set_labels = 64;
 
-bool is_container(const JsonValue& value) {
-  return value.kind == JsonKind::array || value.kind == JsonKind::object;
-}
-
 std::string_view text_of(const JsonValue& value, Arena& arena) {
   return is_container(value) ? compact_json(value.text, arena) : value.text;
 }

@@ -50,11 +50,10 @@ TEST_F(ColumnsTest, TheDefinitionFitsAndHoldsNoHiddenValue) {
   for (const char* part : {"555", "a@b", "card", "by_phone", "qty"}) EXPECT_THAT(text, Not(HasSubstr(part)));
 }
 
-TEST_F(ColumnsTest, TellsAProjectionFromMore) {
-  EXPECT_FALSE(transformer->outlets_of(table("t")).at(0).is_projection());
+TEST_F(ColumnsTest, TellsWhichColumnsAreCopied) {
+  EXPECT_THAT(transformer->outlets_of(table("t")).at(0).sources, testing::Contains(Outlet::computed));
   use(R"(Columns { drop = [card], rename { qty = n } }, Route { rules = [{ from = "d.t", table = u }] })");
   const Outlet outlet = transformer->outlets_of(table("t")).at(0);
-  EXPECT_TRUE(outlet.is_projection());
   EXPECT_EQ(outlet.sources, (std::vector<uint32_t>{0, 2, 3, 4}));
 }
 

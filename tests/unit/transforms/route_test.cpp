@@ -116,6 +116,28 @@ TEST_F(RouteTest, AQueuesStatementReachesOnlyTablesThatANameLeadsTo) {
   EXPECT_EQ(canal(R"({"database":"s","table":"","isDdl":true,"type":"QUERY","sql":"CREATE DATABASE s"})"), Texts{});
 }
 
+TEST_F(RouteTest, AQueuesDropOfADatabaseGoesOnOrStopsWhereItConcernsTheSink) {
+  const auto dropped = [&](const std::string& route) {
+    use("Route { " + route + " }", "Kafka {}");
+    return canal(R"({"database":"s","table":"","isDdl":true,"type":"QUERY","sql":"DROP DATABASE s"})");
+  };
+  for (const char* route : {R"(rules = [{ from = "s.t", table = u }])", R"(rules = [{ from = "s.t", table = s.u }])",
+                            R"(unmatched = keep, rules = [{ from = "x.t", table = y.t }])"}) {
+    EXPECT_EQ(dropped(route), Texts{"ddl s. DROP DATABASE s"}) << route;
+  }
+  for (const char* route :
+       {R"(rules = [{ from = "s.t", table = y.t }])", R"(rules = [{ from = "sx?\..*", table = y.t }])",
+        R"(unmatched = keep, rules = [{ from = "s.t", table = y.t }])",
+        R"(rules = [{ from = "s.t" }, { from = "x.u", table = s.u }])"}) {
+    EXPECT_THAT(dropped(route), only("stop", "a record drops the database s")) << route;
+  }
+  for (const char* route :
+       {R"(rules = [{ from = "x_\d+\.t", table = s.t }])", R"(rules = [{ when { "$.database" = x }, table = y.t }])",
+        R"(shard_removals = ignore, rules = [{ from = "s.t", table = y.t }])"}) {
+    EXPECT_EQ(dropped(route), Texts{}) << route;
+  }
+}
+
 TEST_F(RouteTest, AnUpdateThatChangesItsTableMovesTheRow) {
   use(R"(Route { rules = [{ from = "d.t", when { "$.data.kind" = old }, table = archive }] })");
   const std::string rest = R"(,"price":null,"doc":null})";
@@ -185,6 +207,7 @@ TEST_F(RouteTest, MistakesHaveTheirLine) {
               testing::StartsWith("4: in the path data.a"));
   EXPECT_THAT(mistake(R"(Route { rules = [{ from = "(" }] })"), testing::StartsWith("3: a pattern is malformed"));
   EXPECT_THAT(mistake(R"(Route { rules = [{ table = "a.b.c" }] })"), HasSubstr("not a table's name"));
+  EXPECT_THAT(mistake("Route { rules = [{ table = " + std::string(1025, 'a') + " }] }"), HasSubstr("1024 bytes"));
   EXPECT_THAT(mistake(R"(Route { rules = [{ when { "$.a" = [] } }] })"), HasSubstr("empty list"));
   EXPECT_THAT(mistake(R"(Route { rules = [{ columns { a = "$.a" }, key = [b] }] })"), HasSubstr("'key' names b"));
   EXPECT_THAT(mistake("Rout {}"), HasSubstr("a transform is Route, Columns or Where"));
