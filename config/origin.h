@@ -21,6 +21,8 @@ struct JobOrigin {
   [[nodiscard]] std::string place(LineNumber line) const;
   /// Throws a usage Failure that starts with the place.
   [[noreturn]] void reject(LineNumber line, std::string_view cause, std::string_view remedy = {}) const;
+  /// Rejects the first line of the text that is not UTF-8.
+  void require_utf8(std::string_view text) const;
 };
 
 }  // namespace millrace

@@ -4,7 +4,6 @@
 #include <array>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "codecs/text/unicode.h"
 #include "model/text.h"
@@ -47,10 +46,6 @@ std::string with_plain_line_ends(std::string_view text) {
   return plain;
 }
 
-LineNumber line_ends_in(std::string_view text) {
-  return static_cast<LineNumber>(std::ranges::count(text, '\n'));
-}
-
 /// The size of whichever of `characters`, all beyond ASCII, starts `text`; else zero.
 size_t leading(std::string_view text, std::span<const std::string_view> characters) {
   if (text.empty() || static_cast<unsigned char>(text[0]) < 0x80) return 0;
@@ -78,18 +73,7 @@ bool awaits_exponent(std::string_view text) {
 
 HoconLexer::HoconLexer(std::string_view text, const JobOrigin& origin)
     : text_(with_plain_line_ends(text)), rest_(text_), origin_(&origin) {
-  require_utf8();
-}
-
-void HoconLexer::require_utf8() const {
-  if (const size_t zero = rest_.find('\0'); zero != std::string_view::npos) {
-    origin_->reject(1 + line_ends_in(rest_.substr(0, zero)), "the file has zero bytes, as UTF-16 and binary files do",
-                    "save it as UTF-8 text");
-  }
-  if (is_valid_utf8(rest_)) return;
-  const std::vector<std::string_view> lines = split(rest_, '\n');
-  const auto valid = static_cast<LineNumber>(std::ranges::find_if_not(lines, is_valid_utf8) - lines.begin());
-  origin_->reject(1 + valid, "this line is not valid UTF-8", "save the file as UTF-8");
+  origin.require_utf8(text_);
 }
 
 HoconToken HoconLexer::next() {
@@ -185,7 +169,7 @@ std::string HoconLexer::take_triple_quoted() {
   end = std::min(rest_.find_first_not_of('"', end), rest_.size()) - 3;
   std::string text(rest_.substr(0, end));
   rest_.remove_prefix(end + 3);
-  line_ += line_ends_in(text);
+  line_ += static_cast<LineNumber>(std::ranges::count(text, '\n'));
   return text;
 }
 

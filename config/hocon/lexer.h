@@ -45,7 +45,6 @@ class HoconLexer {
   HoconToken next();
 
  private:
-  void require_utf8() const;
   std::string take_space();
   bool skip_comment();
   HoconSymbol take_token(std::string& text);

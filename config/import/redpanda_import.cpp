@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "codecs/text/json_text.h"
+#include "codecs/text/unicode.h"
 #include "config/import/imports.h"
 #include "config/job_limits.h"
+#include "config/origin.h"
 #include "model/failure.h"
 #include "model/file.h"
 #include "model/text.h"
@@ -28,7 +30,11 @@ YAML::Node at(const YAML::Node& map, const char* name) {
 }
 
 std::string scalar(const YAML::Node& node) {
-  return node.IsScalar() ? node.Scalar() : "";
+  if (!node.IsScalar()) return "";
+  if (is_valid_utf8(node.Scalar())) return node.Scalar();
+  // yaml-cpp reads the escapes \_ and \N as single bytes.
+  throw Failure(Fault::usage, fmt::format("an escape on line {} gives no valid UTF-8", node.Mark().line + 1),
+                "write the character itself");
 }
 
 bool is_unset(const YAML::Node& node) {
@@ -308,6 +314,7 @@ class RedpandaImport {
 
 JobDraft import_redpanda(const std::filesystem::path& pipeline) {
   const std::string text = read_text_file(pipeline, most_imported_bytes);
+  JobOrigin{pipeline.string()}.require_utf8(text);
   try {
     return RedpandaImport().run(YAML::Load(text));
   } catch (const YAML::Exception& error) {

@@ -158,6 +158,15 @@ def test_a_job_takes_over_from_debezium(mysql, make_mysql, cleanup, kafka, tmp_p
     assert f"{db.name}.t" in refused.stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "cause"), [(b"caf\xe9", "original:3: this line is not valid UTF-8"), (rb'"a\_b"', "an escape on line 3")]
+)
+def test_a_pipeline_that_is_not_utf8_is_refused(tmp_path, name, cause):
+    (tmp_path / "original").write_bytes(b"input:\n  mysql_cdc:\n    tables: [" + name + b"]\n    dsn: u@tcp(db)/shop\n")
+    done = finished(tmp_path, "import", "redpanda", tmp_path / "original", status=2)
+    assert cause in done.stderr and not done.stdout
+
+
 def test_an_offset_from_a_snapshot_is_refused(db, kafka, tmp_path):
     offset = {"file": "binlog.000001", "pos": 4, "snapshot": "INITIAL", "snapshot_completed": False}
     (tmp_path / "offsets").write_text(json.dumps({"offsets": [{"partition": {"server": db.name}, "offset": offset}]}))
