@@ -47,9 +47,9 @@ class LiveLine {
     const uint64_t changes = lane.committed.total_changes();
     const double rate = static_cast<double>(changes - std::min(last_changes_, changes)) /
                         std::chrono::duration<double>(now - last_time_).count();
-    std::string line = fmt::format("{}  {:.0f} rows/s  lag {:.1f} s  {}  {}", name_of(lane.phase), rate,
-                                   lane.lag_seconds(now).value_or(0),
-                                   lane.position.empty() ? "" : job_->source().describe(lane.position).brief, counted(changes, "row"));
+    std::string line = fmt::format(
+        "{}  {:.0f} rows/s  lag {:.1f} s  {}  {}", name_of(lane.phase), rate, lane.lag_seconds(now).value_or(0),
+        lane.position.empty() ? "" : job_->source().describe(lane.position).brief, counted(changes, "row"));
     if (lane.copy) line += "  " + lane.copy->text();
     winsize terminal{};
     ::ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal);
@@ -76,8 +76,8 @@ void log_totals(const Job& job, const RunningJob& running) {
   for (size_t i = 0; i < job.lanes().size(); ++i) {
     const LaneReading lane = running.statuses()[i].read();
     if (lane.position.empty()) continue;
-    log_info(fmt::format("{}: stopped at {} after {}", job.lanes()[i].name,
-                         job.source().describe(lane.position).brief, counted(lane.committed.total_changes(), "change")));
+    log_info(fmt::format("{}: stopped at {} after {}", job.lanes()[i].name, job.source().describe(lane.position).brief,
+                         counted(lane.committed.total_changes(), "change")));
     if (lane.committed.dead_letters == 0) continue;
     log_warning(fmt::format("{}: dead letters kept in this run: {}; `millrace dead-letters` lists them",
                             job.lanes()[i].name, lane.committed.dead_letters));

@@ -52,9 +52,10 @@ std::string trouble_text(const Json& job) {
 std::string lane_text(const Json& lane) {
   constexpr std::string_view indent = "    ";
   const std::string part = text_in(lane, "part");
-  std::string text = fmt::format("  {}{}: {}, lag {}, {} rows/s, {}\n", text_in(lane, "sink"),
-                                 part.empty() ? "" : fmt::format(" ({} on {})", part, text_in(lane, "node")),
-                                 text_in(lane, "phase"), lag_of(lane), rate_of(lane), counted(lane.at("rows").get<uint64_t>(), "row"));
+  std::string text =
+      fmt::format("  {}{}: {}, lag {}, {} rows/s, {}\n", text_in(lane, "sink"),
+                  part.empty() ? "" : fmt::format(" ({} on {})", part, text_in(lane, "node")), text_in(lane, "phase"),
+                  lag_of(lane), rate_of(lane), counted(lane.at("rows").get<uint64_t>(), "row"));
   text += labelled("position", text_in(lane, "position"), indent);
   if (const Json& copy = lane.at("copy"); !copy.is_null()) {
     CopyProgress progress{

@@ -25,8 +25,7 @@ std::string headline(const TableVerdict& table) {
   const auto mention = [&](uint64_t count, std::string_view what) {
     if (count > 0) parts.push_back(fmt::format("{} {}", count, what));
   };
-  if (table.agreement() != Agreement::not_compared && table.lacks.empty())
-    parts.push_back(counted(table.rows, "row"));
+  if (table.agreement() != Agreement::not_compared && table.lacks.empty()) parts.push_back(counted(table.rows, "row"));
   mention(table.missing, "missing");
   mention(table.surplus, "surplus");
   mention(table.different, "different");

@@ -45,9 +45,7 @@ void for_each_key_name(const JsonValue* key, const auto& use) {
 Declaration selected(const Declaration& wanted, const Declaration& told, const SpellingPtr& spelling) {
   Declaration chosen{.whole = told.columns.empty() ? wanted.whole : told.whole};
   for (const DeclaredColumn& one : wanted.columns) {
-    const auto found =
-        std::ranges::find(told.columns, one.column.name, [](const DeclaredColumn& other) { return other.column.name; });
-    if (found != told.columns.end()) {
+    if (const DeclaredColumn* found = told.find(one.column.name)) {
       chosen.columns.push_back(*found);
       continue;
     }

@@ -62,9 +62,8 @@ class MaxwellReader final : public JsonReader {
     for (const JsonValue& part : *key) {
       if (!part.name.starts_with(mark)) continue;
       const std::string_view name = part.name.substr(mark.size());
-      const auto* const column = std::find_if(&row + 1, &row + row.extent, [&](const JsonValue& value) {
-        return std::ranges::equal(value.name, name, {}, ascii_lower, ascii_lower);
-      });
+      const auto is_named = [&](const JsonValue& value) { return same_name(value.name, name); };
+      const auto* const column = std::find_if(&row + 1, &row + row.extent, is_named);
       if (column == &row + row.extent) return nullptr;
       names.push_back({.text = column->name, .kind = JsonKind::string});
     }

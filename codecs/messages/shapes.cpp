@@ -53,6 +53,11 @@ bool read_alike(const Shape& left, const Shape& right) {
 
 }  // namespace
 
+const DeclaredColumn* Declaration::find(std::string_view name) const {
+  const auto found = std::ranges::find_if(columns, [&](const DeclaredColumn& one) { return one.column.name == name; });
+  return found == columns.end() ? nullptr : &*found;
+}
+
 DeclaredColumn untyped_column(std::string_view name, SpellingPtr spelling) {
   return {{{.name = std::string(name),
             .type = ColumnType::long_text,

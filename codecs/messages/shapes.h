@@ -30,6 +30,9 @@ struct Declaration {
   std::vector<DeclaredColumn> columns;
   /// They are MySQL's types with all their sizes and labels, so that the table could be created.
   bool whole = false;
+
+  /// Null if there is none.
+  [[nodiscard]] const DeclaredColumn* find(std::string_view name) const;
 };
 
 /// A column whose type is not known.

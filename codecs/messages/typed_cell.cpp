@@ -25,8 +25,8 @@ JsonValue number_of(auto integer, Arena& arena) {
 bool needs_scale(const JsonValue& value, const Spelling& spelling, const Column& target) {
   if (target.type == ColumnType::decimal) return spelling.packed_decimals && value.kind == JsonKind::string;
   const bool is_moment = target.type == ColumnType::datetime || target.type == ColumnType::timestamp;
-  if (!is_moment || spelling.time_unit != TimeUnit::adaptive || target.scale <= 3) return false;
-  // As milliseconds, these are the years 0 to 9999; as microseconds, 1968 to 1978.
+  if (!is_moment || spelling.time_unit != TimeUnit::adaptive) return false;
+  // As milliseconds, these are the years 0 to 9999; as microseconds, 1968 to 1978. No other count can be both.
   const int64_t count = parse_number<int64_t>(value.text).value_or(0);
   return count != 0 && count >= -62'167'219'200'000 && count < 253'402'300'800'000;
 }

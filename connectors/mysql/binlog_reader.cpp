@@ -132,10 +132,11 @@ void BinlogReader::begin_transaction() {
   }
   const uint64_t changes = stream_.committed().change_count();
   if (delivered_changes_ > 0 && (delivered_of_ != gtid_text(header) || delivered_changes_ > changes)) {
-    throw Failure(Fault::blocked,
-                  fmt::format("the sink has the first {} of transaction {}, but the one at {} is not that",
-                              counted(delivered_changes_, "change"), delivered_of_, stream_.cursor().position().place.text()),
-                  "run the job on the server and with the tables that it had, until that transaction is complete");
+    throw Failure(
+        Fault::blocked,
+        fmt::format("the sink has the first {} of transaction {}, but the one at {} is not that",
+                    counted(delivered_changes_, "change"), delivered_of_, stream_.cursor().position().place.text()),
+        "run the job on the server and with the tables that it had, until that transaction is complete");
   }
   const bool past_end =
       (end_.time && header.commit_time / 1000 > *end_.time) || (end_.place && stream_.cursor().place() > *end_.place);

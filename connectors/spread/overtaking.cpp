@@ -81,7 +81,7 @@ Reach reach_of(const Change& change, bool keeps_tables) {
     const bool removes = kind == StatementKind::rename_table || kind == StatementKind::drop_table ||
                          kind == StatementKind::drop_database;
     if (removes) return database;
-    if (lower_case(change.sql).find("partition") != std::string::npos) return table;
+    if (removes_rows(change)) return table;
     return keeps_tables && names_columns_anew(change) ? later_rows : Reach();
   }
   if (known->effect == TableEffect::none) return {};

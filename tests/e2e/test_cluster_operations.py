@@ -64,7 +64,7 @@ def test_a_spread_job_is_awaited_and_moved_as_a_whole(kafka, target, make_job, m
     topic, parts = target.name, [f"{target.name}-{index}" for index in range(2)]
     kafka.create_topic(topic, 2)
     target.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)")
-    source = kafka.source(topic, {"format": "canal_json"})
+    source = kafka.source(topic, {"format": "canal_json", "partitioned_by_key": True})
     job = make_job(source, jdbc(target, **TARGET_LOGIN), env=SPREAD, plugin="Kafka")
     cluster = make_cluster(ids="ab")
     node = cluster["a"]

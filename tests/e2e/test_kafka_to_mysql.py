@@ -79,11 +79,12 @@ def test_a_row_that_overtakes_the_widening_of_its_column_waits_for_it(kafka, top
 
 
 @pytest.mark.parametrize("refused", [{"id": 1, "v": "a", "unknown": 1}, {"id": 1, "v": "taken"}])
-def test_a_truncate_does_not_pass_a_refused_row(kafka, topic, target, job, refused):
+@pytest.mark.parametrize("removal", [canal_ddl("TRUNCATE t", "TRUNCATE"), canal_ddl("DROP TABLE t", "ERASE")])
+def test_a_removal_does_not_pass_a_refused_row(kafka, topic, target, job, refused, removal):
     target.sql("ALTER TABLE t ADD UNIQUE (v)")
     kafka.produce(topic, [canal("INSERT", {"id": 9, "v": "taken"})], 2, timestamp=NOW)
     kafka.produce(topic, [canal("INSERT", refused), *canal_inserts(2)], 1, timestamp=NOW + 1)
-    kafka.produce(topic, [canal_ddl("TRUNCATE t", "TRUNCATE"), *canal_inserts(3)], timestamp=NOW + 2)
+    kafka.produce(topic, [removal, *canal_inserts(3)], timestamp=NOW + 2)
     job.sinks = [jdbc(target, on_error="dead_letter")]
     job.run()
     assert ids(target) == [3]

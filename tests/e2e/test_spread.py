@@ -24,7 +24,7 @@ def topic(kafka, target):
 @pytest.fixture
 def make_spread(kafka, topic, make_job):
     def make(*sinks, source=None):
-        options = kafka.source(topic, {"format": "canal_json", **(source or {})})
+        options = kafka.source(topic, {"format": "canal_json", "partitioned_by_key": True, **(source or {})})
         return make_job(options, *sinks, env=SPREAD, plugin="Kafka")
 
     return make
@@ -36,6 +36,50 @@ def partitions(topic, count=2):
 
 def ids(target):
     return [id for (id,) in target.sql("SELECT id FROM t ORDER BY id")]
+
+
+class Timeline:
+    """A spread job into MySQL on one node, and records that say when the source committed them."""
+
+    def __init__(self, kafka, topic, target, job, cluster):
+        self.kafka, self.topic, self.target, self.job, self.cluster = kafka, topic, target, job, cluster
+        self.began = int(time.time()) * 1000
+
+    def at(self, second):
+        return self.began + second * 1000
+
+    def send(self, records, second, partition):
+        timed = [record | {"es": self.at(second)} for record in records]
+        self.kafka.produce(self.topic, timed, partition, timestamp=self.at(second))
+
+    def insert(self, id, second, v="x"):
+        self.send([canal("INSERT", {"id": id, "v": v})], second, 1)
+        wait_until(lambda: id in ids(self.target), f"row {id}")
+
+    def wait_for_parts(self):
+        wait_for_parts(self.cluster, self.job.name, partitions(self.topic))
+
+    def failure(self):
+        return self.cluster["a"].wait_for_state(self.job.name, "failed")["failure"]
+
+    def run_whole(self, from_second=None):
+        self.cluster["a"].process.kill()
+        self.job.env["spread"], self.job.sinks = False, [jdbc(self.target)]
+        if from_second is not None:
+            self.job.command("state set", "--timestamp", str(self.at(from_second)))
+        self.job.run()
+
+
+@pytest.fixture
+def make_timeline(kafka, topic, target, make_spread, make_cluster):
+    def make(**source):
+        target.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)")
+        job = make_spread(jdbc(target, **TARGET_LOGIN), source=source)
+        cluster = make_cluster(ids="a")
+        cluster["a"].apply(job)
+        return Timeline(kafka, topic, target, job, cluster)
+
+    return make
 
 
 def test_what_cannot_be_spread_is_refused(db, target, make_job, make_spread):
@@ -184,40 +228,35 @@ def test_a_reset_brings_back_parts_whose_marks_were_lost(kafka, topic, target, t
     wait_until(lambda: ids(target) == [1, 2], "both rows")
 
 
-def test_a_truncate_that_rows_have_overtaken_stops_the_job(kafka, topic, target, make_spread, make_cluster):
-    target.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)")
-    job = make_spread(jdbc(target, **TARGET_LOGIN))
-    cluster = make_cluster(ids="a")
-    cluster["a"].apply(job)
-    began = int(time.time()) * 1000
+def test_a_producer_that_may_part_a_rows_changes_stops_the_job(target, make_timeline):
+    timeline = make_timeline(partitioned_by_key=False)
+    timeline.insert(1, 0, "first")
+    timeline.wait_for_parts()
+    timeline.send([canal("UPDATE", {"id": 1, "v": "last"}, old=[{"v": "second"}])], 2, 0)
+    assert "partitioned_by_key = true" in timeline.failure()["remedy"]
+    timeline.send([canal("UPDATE", {"id": 1, "v": "second"}, old=[{"v": "first"}])], 1, 1)
+    timeline.run_whole()
+    assert target.value("SELECT v FROM t") == "last"
 
-    def send(record, second, partition):
-        at = began + second * 1000
-        kafka.produce(topic, [record | {"es": at}], partition, timestamp=at)
 
-    def insert(id, second):
-        send(canal("INSERT", {"id": id, "v": "x"}), second, 1)
-        wait_until(lambda: id in ids(target), f"row {id}")
-
+def test_a_truncate_that_rows_have_overtaken_stops_the_job(target, make_timeline):
+    timeline = make_timeline()
     truncate = canal_ddl("TRUNCATE TABLE t", "TRUNCATE")
-    insert(1, 0)
-    wait_for_parts(cluster, job.name, partitions(topic))
-    insert(2, 1)
-    send(truncate, 2, 0)
+    timeline.insert(1, 0)
+    timeline.wait_for_parts()
+    timeline.insert(2, 1)
+    timeline.send([truncate], 2, 0)
     wait_until(lambda: not ids(target), "a TRUNCATE that came in time")
 
-    wait_for_parts(cluster, job.name, partitions(topic))
-    insert(3, 3)
-    insert(4, 5)
-    send(truncate, 4, 0)
-    failure = cluster["a"].wait_for_state(job.name, "failed")["failure"]
-    assert "has already delivered rows of shop.t" in failure["cause"] and str(began + 4000) in failure["remedy"]
+    timeline.wait_for_parts()
+    timeline.insert(3, 3)
+    timeline.insert(4, 5)
+    timeline.send([truncate], 4, 0)
+    failure = timeline.failure()
+    assert "has already delivered rows of shop.t" in failure["cause"] and str(timeline.at(4)) in failure["remedy"]
     assert ids(target) == [3, 4]
 
-    cluster["a"].process.kill()
-    job.env["spread"], job.sinks = False, [jdbc(target)]
-    job.command("state set", "--timestamp", str(began + 4000))
-    job.run()
+    timeline.run_whole(from_second=4)
     assert ids(target) == [4]
 
 
@@ -233,32 +272,16 @@ def test_a_truncate_that_rows_have_overtaken_stops_the_job(kafka, topic, target,
     ],
     ids=["name", "key"],
 )
-def test_a_row_that_came_before_its_name_or_key_was_free_stops_the_job(
-    kafka, topic, target, make_spread, make_cluster, late, deed, rows
-):
-    target.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT)")
-    job = make_spread(jdbc(target, **TARGET_LOGIN))
-    cluster = make_cluster(ids="a")
-    cluster["a"].apply(job)
-    began = int(time.time()) * 1000
-
-    def send(record, second, partition):
-        kafka.produce(topic, [record | {"es": began + second * 1000}], partition, timestamp=began + second * 1000)
-
-    send(canal("INSERT", {"id": 1, "v": "old"}), 0, 1)
-    wait_until(lambda: ids(target), "the first row")
-    wait_for_parts(cluster, job.name, partitions(topic))
-    send(canal("INSERT", {"id": 3, "v": "new"}), 3, 1)
-    wait_until(lambda: 3 in ids(target), "the early row")
-    older = canal("INSERT", {"id": 2, "v": "old"}) | {"es": began + 2000}
-    kafka.produce(topic, [older, late | {"es": began + 2000}], 0, timestamp=began + 2000)
-    assert f"has {deed} of shop.t" in cluster["a"].wait_for_state(job.name, "failed")["failure"]["cause"]
+def test_a_row_that_came_before_its_name_or_key_was_free_stops_the_job(target, make_timeline, late, deed, rows):
+    timeline = make_timeline()
+    timeline.insert(1, 0, "old")
+    timeline.wait_for_parts()
+    timeline.insert(3, 3, "new")
+    timeline.send([canal("INSERT", {"id": 2, "v": "old"}), late], 2, 0)
+    assert f"has {deed} of shop.t" in timeline.failure()["cause"]
     assert ids(target) == [1, 2, 3]
 
-    cluster["a"].process.kill()
-    job.env["spread"], job.sinks = False, [jdbc(target)]
-    job.command("state set", "--timestamp", str(began + 2000))
-    job.run()
+    timeline.run_whole(from_second=2)
     assert list(target.sql("SELECT id, v FROM t ORDER BY id")) == rows
 
 

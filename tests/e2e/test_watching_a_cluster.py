@@ -54,7 +54,7 @@ def test_any_node_adds_up_the_parts_of_a_spread_job(kafka, target, make_cluster,
     kafka.create_topic(topic, 2)
     target.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT); CREATE TABLE u LIKE t")
     cluster = make_cluster("ab")
-    source = kafka.source(topic, {"format": "canal_json"})
+    source = kafka.source(topic, {"format": "canal_json", "partitioned_by_key": True})
     job = make_job(source, jdbc(target, **TARGET_LOGIN), env={"spread": True}, plugin="Kafka")
     node = cluster["a"]
     # A job runs whole until it has met its tables.

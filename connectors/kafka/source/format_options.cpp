@@ -135,8 +135,7 @@ std::string mysql_type_of(std::string_view declared) {
 
 Column& declare(const Settings& settings, std::string_view option, const std::string& name, const std::string& type,
                 Declaration& declaration) {
-  const auto named = [](const DeclaredColumn& one) { return one.column.name; };
-  if (std::ranges::count(declaration.columns, name, named) != 0 || declaration.columns.size() == most_columns) {
+  if (declaration.find(name) != nullptr || declaration.columns.size() == most_columns) {
     settings.reject(option, "the column " + name + " is declared twice, or is one too many", "remove it");
   }
   declare_mysql_column(name, type, nullptr, declaration);
@@ -174,9 +173,8 @@ RowSettings read_rows(const Settings& settings) {
   const std::string table = settings.text("schema.table");
   const std::vector<std::string_view> parts = split(table, '.');
   rows.table = {std::string(parts.size() > 1 ? parts.front() : ""), std::string(parts.back())};
-  const auto named = [](const DeclaredColumn& one) { return one.column.name; };
   for (const std::string& name : rows.key) {
-    if (!rows.columns.columns.empty() && std::ranges::count(rows.columns.columns, name, named) == 0) {
+    if (!rows.columns.columns.empty() && rows.columns.find(name) == nullptr) {
       settings.reject("schema.primaryKey.columnNames", "the key's column " + name + " is not declared", "declare it");
     }
   }

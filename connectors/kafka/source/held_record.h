@@ -44,11 +44,13 @@ struct HeldRecord {
   uint32_t size = 0;
   std::array<uint32_t, part_count> part_ends{};
   StampFlags flags;
-  bool may_be_statement = false;
+  /// It has no stamp.
+  bool foreign : 1 = true;
+  bool may_be_statement : 1 = false;
   /// Known only if it has a `statement_id`.
-  bool empties_table = false;
+  bool removes_rows : 1 = false;
   /// It is the insert of an update whose delete is the run before.
-  bool completes_update = false;
+  bool completes_update : 1 = false;
 
   /// Appends `head` and the parts to `out`, whose size must suit the alignment. Valid until that grows.
   static HeldRecord& append(HeldRecord head, const Parts& parts, Buffer& out);

@@ -9,6 +9,7 @@
 #include "connectors/kafka/client/handles.h"
 #include "connectors/kafka/null_documents.h"
 #include "model/failure.h"
+#include "transforms/statements/statement_view.h"
 
 namespace millrace {
 namespace {
@@ -43,6 +44,7 @@ const HeldRecord& Intake::take(const rd_kafka_message_t& message, const std::str
     head.stream = follows_streams_ ? stamp->stream : 0;
     head.sequence = stamp->sequence;
     head.flags = stamp->flags;
+    head.foreign = false;
     at(parts, Part::previous_topic) = stamp->previous_topic;
     at(parts, Part::next_topic) = stamp->next_topic;
   }
@@ -52,7 +54,7 @@ const HeldRecord& Intake::take(const rd_kafka_message_t& message, const std::str
   const std::string_view padded = record.part(Part::value);
   record.may_be_statement = !padded.empty() && decoder.may_be_statement(padded, record.facts(0));
   if (record.may_be_statement && record.stream == 0) record.statement_id = statement_id(record, topic, decoder);
-  record.empties_table = record.statement_id != 0 && trial_.changes.front().operation == Operation::truncate;
+  record.removes_rows = record.statement_id != 0 && removes_rows(trial_.changes.front());
   return record;
 }
 

@@ -95,13 +95,15 @@ std::vector<TablePtr> check_sample(Sample& sample, const TransformRules& transfo
     }
   }
   if (batch.rejections.empty()) {
-    report.pass("sample", fmt::format("{} in {}", counted(batch.decoded.changes.size(), "change"), counted(batch.runs.size(), "record")));
+    report.pass("sample", fmt::format("{} in {}", counted(batch.decoded.changes.size(), "change"),
+                                      counted(batch.runs.size(), "record")));
   } else {
     const Rejection& first = batch.rejections.front();
-    report.warn("sample",
-                fmt::format("{} in {}, such as at {}: {}", counted(batch.rejections.size(), "fault"), counted(batch.runs.size(), "record"),
-                            place_of(batch, first.ordinal()), first.failure.cause()),
-                first.failure.remedy());
+    report.warn(
+        "sample",
+        fmt::format("{} in {}, such as at {}: {}", counted(batch.rejections.size(), "fault"),
+                    counted(batch.runs.size(), "record"), place_of(batch, first.ordinal()), first.failure.cause()),
+        first.failure.remedy());
   }
   return tables_in(batch);
 }

@@ -1,10 +1,9 @@
 #include "connectors/kafka/source/source_config.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <array>
 
+#include "config/pattern.h"
 #include "connectors/kafka/letters_topic.h"
 #include "connectors/kafka/source/format_options.h"
 #include "connectors/kafka/topic_template.h"
@@ -71,12 +70,8 @@ void read_topics(const Settings& block, Subscription& subscription, std::string&
   }
   if (written.empty()) block.reject("topic", "the Kafka source needs the option 'topic'", "add it");
   selection += written + '\n';
-  if (!block.boolean("pattern")) return;
-  subscription.pattern.include = std::make_shared<const RE2>(written, RE2::Quiet);
-  if (!subscription.pattern.include->ok()) {
-    block.reject("topic", "topic is not a regular expression: " + subscription.pattern.include->error(),
-                 "write one expression in RE2's syntax");
-  }
+  if (block.boolean("pattern"))
+    subscription.pattern.include = compile_pattern(block, "topic", written, LetterCase::exact);
 }
 
 /// `block` is `source` itself, or one of its `tables_configs`.
@@ -185,6 +180,7 @@ KafkaSourceConfig read_kafka_source(const Settings& settings, const JobFile& job
   reject_refused_values(settings);
   KafkaSourceConfig config{.client = read_kafka_client(settings, KafkaRole::consumer),
                            .marks_topics = {"millrace-marks"},
+                           .partitioned_by_key = settings.boolean("partitioned_by_key"),
                            .mirrors_offsets = settings.boolean("commit_on_checkpoint"),
                            .bounded = job.bounded,
                            .whole_transactions = settings.boolean("whole_transactions"),
@@ -200,7 +196,6 @@ KafkaSourceConfig read_kafka_source(const Settings& settings, const JobFile& job
   for (const PluginBlock& sink : job.sinks) {
     note_transforms(sink, job, config);
     if (sink.declaration->name == "Kafka") note_kafka_sink(sink.settings, config);
-    if (sink.declaration->name == "Jdbc") config.has_mysql_sink = true;
   }
   if (is_part(job)) narrow_to(job.part, config);
   return config;

@@ -46,7 +46,8 @@ struct KafkaSourceConfig {
   std::set<std::string> marks_topics;
   /// Of a spread job, the one partition to read.
   std::optional<TopicPartition> part;
-  bool has_mysql_sink = false;
+  /// The job file vouches for it of other producers.
+  bool partitioned_by_key = false;
   std::string group;
   bool mirrors_offsets = true;
   bool bounded = false;

@@ -64,6 +64,11 @@ std::vector<Option> reading_options() {
        .fallback = "true",
        .help = "Restores the order and the transactions of a Millrace producer from its headers. Turn it off for "
                "topics that another program has filtered or copied."},
+      {.name = "partitioned_by_key",
+       .type = OptionType::boolean,
+       .fallback = "false",
+       .help = "The producer chooses partitions by the primary key, the table or the database alone. A [spread "
+               "job](failover.md#spread-jobs) needs this, unless the producer is Millrace."},
       {.name = "schema_wait",
        .type = OptionType::duration,
        .fallback = "15s",

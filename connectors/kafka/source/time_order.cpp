@@ -49,7 +49,7 @@ Track* TimeOrder::next(std::optional<Wait>& wait) {
   }
   if (!statement) return track;
   Track* const due = holder_of_copy(*track);
-  if (due->records.front().empties_table) {
+  if (due->records.front().removes_rows) {
     // Older rows that came after it would outlive it.
     for (const auto& [partition, held] : held_) {
       if (held->records.front().time < due->records.front().time) overdue_.insert(partition);

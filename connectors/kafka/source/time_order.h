@@ -62,7 +62,7 @@ class TimeOrder {
   bool ledger_changed_ = false;
   Holds holds_;
   std::map<TopicPartition, Track*> held_;
-  /// Those of them that a TRUNCATE waits for.
+  /// Those of them for which a statement waits that removes rows.
   std::set<TopicPartition> overdue_;
   TrackHeap heap_;
   /// Every older record is at hand.

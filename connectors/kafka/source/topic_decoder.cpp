@@ -52,6 +52,16 @@ Failure row_has_moved(const std::string& place) {
           "remove env.spread, and then copy the table again with `millrace resnapshot` of the producer"};
 }
 
+/// No record shows how its partition was chosen, and no part sees the rows of another.
+Failure partitioning_is_unknown(const std::string& place) {
+  return {Fault::usage,
+          "at " + place +
+              ", the producer is not Millrace and may send one row's changes to several partitions, and a spread job "
+              "keeps no order between those",
+          "if it chooses partitions by the primary key, the table or the database alone, set partitioned_by_key = "
+          "true in the Kafka source; else remove env.spread"};
+}
+
 /// Whether only a statement can mend a refusal; 1406 is a value too long for its column. A row that clashes with others
 /// must not wait, since later rows of other partitions would pass it and could make it fit.
 bool lacks_room(std::string_view cause) {
@@ -108,7 +118,10 @@ void TopicDecoder::decode(const Run& run, std::string_view bytes, ChangeList& ou
       if (change.statement->effect == TableEffect::removed) tables_->note_removal(change.table->name, change.ordinal);
     }
   }
-  if (record.flags.moves_row && config_.part && config_.has_mysql_sink) throw row_has_moved(place_of(record));
+  if (config_.part && record.flags.moves_row) throw row_has_moved(place_of(record));
+  if (config_.part && record.foreign && !config_.partitioned_by_key && out.changes.size() > first) {
+    throw partitioning_is_unknown(place_of(record));
+  }
   if (record.completes_update && first > 0 && out.changes.size() == first + 1) rejoin_update(out.changes);
 }
 

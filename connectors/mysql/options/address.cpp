@@ -29,7 +29,7 @@ HostAndPort parse_host(std::string_view text) {
   const bool bare_ipv6 = !text.starts_with('[') && std::ranges::count(text, ':') > 1;
   const size_t colon = bare_ipv6 ? npos : text.find(':', text.starts_with('[') ? text.find(']') : 0);
   auto [host, port] = cut(text, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  host = without_brackets(host);
   const auto number = parse_number<uint16_t>(port);
   if (host.empty() || !std::ranges::all_of(host, is_host_letter) || (colon != npos && number.value_or(0) == 0)) {
     throw Failure(Fault::usage, "a host or its port is malformed",

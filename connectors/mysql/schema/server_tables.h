@@ -26,7 +26,8 @@ class ServerTables {
 
   ServerTables(MysqlSession& session, CharsetCatalog& charsets, bool lower_case_names)
       : session_(&session), charsets_(&charsets), lower_case_names_(lower_case_names) {}
-  explicit ServerTables(MysqlServer& server) : ServerTables(server.session(), server.charsets(), server.folds_names()) {}
+  explicit ServerTables(MysqlServer& server)
+      : ServerTables(server.session(), server.charsets(), server.folds_names()) {}
 
   /// What the user can see of the selection.
   Listing list(const TableSelection& given);

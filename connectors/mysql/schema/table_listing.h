@@ -13,7 +13,8 @@
 namespace millrace {
 
 /// Without it, MySQL 8 gives a session figures that are up to a day old. The first setting only keeps it a statement.
-inline constexpr std::string_view fresh_figures = "SET sql_big_selects = 1 /*!80003 , information_schema_stats_expiry = 0 */";
+inline constexpr std::string_view fresh_figures =
+    "SET sql_big_selects = 1 /*!80003 , information_schema_stats_expiry = 0 */";
 
 /// A further condition for a WHERE; empty if there are no values.
 std::string and_one_of(std::string_view column, const std::set<std::string>& values);

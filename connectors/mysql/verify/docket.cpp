@@ -119,7 +119,8 @@ void Docket::count(const Suspect& suspect) const {
   const Flaw flaw = suspect.flaw();
   verdict.count(flaw, suspect.copies());
   table.flawed_ranges.insert(suspect.reading->range);
-  if (verdict.listed.size() < most_listed_) verdict.listed.push_back({flaw, suspect.shown(suspect.pair()), suspect.copies()});
+  if (verdict.listed.size() < most_listed_)
+    verdict.listed.push_back({flaw, suspect.shown(suspect.pair()), suspect.copies()});
 }
 
 }  // namespace millrace

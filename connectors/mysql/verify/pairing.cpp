@@ -254,8 +254,7 @@ std::vector<PairPtr> pair_definitions(const Replication& replication, const std:
   const Definitions targets = ServerTables(target).definitions(names);
   std::map<TableName, Size> sizes;
   if (source != nullptr) sizes = sizes_of(*source, sources);
-  const bool hides_cascades =
-      source != nullptr && !ServerTables(*source).logs_cascades();
+  const bool hides_cascades = source != nullptr && !ServerTables(*source).logs_cascades();
   MysqlServer& source_or_target = source != nullptr ? *source : target;
   for (const auto& [name, its_feeds] : feeds) {
     const auto pair = std::make_shared<TablePair>();
@@ -284,8 +283,7 @@ std::vector<PairPtr> pair_tables(const Replication& replication, MysqlServer& so
   source.charsets().keeps_stored_values = target.charsets().keeps_stored_values = true;
   ServerTables source_tables(source);
   const TableSelection& selection = replication.source.selection;
-  std::vector<TableName> selected =
-      source_tables.list(selection).tables;
+  std::vector<TableName> selected = source_tables.list(selection).tables;
   const std::set<TableName> listed(selected.begin(), selected.end());
   std::erase_if(selected, [&](const TableName& name) {
     const auto exists = [&](const TableName& other) { return listed.contains(other); };

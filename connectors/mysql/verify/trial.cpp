@@ -87,8 +87,7 @@ void Trial::overtake(const TableName& source, const BinlogOffset& place) {
   if (source.table.empty()) {
     for (auto& [name, watched] : watched_) watched.overtaken_at = std::max(watched.overtaken_at, at);
   } else if (const auto found = interests_.find(source); found != interests_.end()) {
-    for (Watched* watched : found->second.rows)
-      watched->overtaken_at = std::max(watched->overtaken_at, at);
+    for (Watched* watched : found->second.rows) watched->overtaken_at = std::max(watched->overtaken_at, at);
   }
 }
 

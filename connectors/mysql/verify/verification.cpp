@@ -116,7 +116,8 @@ class Verification {
   }
 
   static std::string doubts_in(const TableCase& table) {
-    return fmt::format("the difference in {} may be changes that the job has yet to apply", counted(table.doubts.size(), "row"));
+    return fmt::format("the difference in {} may be changes that the job has yet to apply",
+                       counted(table.doubts.size(), "row"));
   }
 
   BinlogOffset wait_for_the_job(const Cases& cases) {

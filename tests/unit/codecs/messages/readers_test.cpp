@@ -88,7 +88,10 @@ TEST(Debezium, WithoutSchemasGoesByTheTargetAndTheSettings) {
   EXPECT_EQ(debezium_into("decimal(9,0)", "'1234'", {.packed_decimals = true, .same_scales = true}), "-2658824");
   EXPECT_THAT(debezium_into("decimal(9,0)", "'1234'"), HasSubstr("in digits or in base64"));
   EXPECT_EQ(debezium_into("date", "19675"), "'2023-11-14'");
-  EXPECT_EQ(debezium_into("datetime(3)", "1700000000123"), "'2023-11-14T22:13:20.123'");
+  // 1970-01-02 in microseconds, and 1972-09-27 in milliseconds.
+  EXPECT_THAT(debezium_into("datetime", "86400000000"), HasSubstr("does not tell the value's scale"));
+  EXPECT_EQ(debezium_into("datetime", "0"), "'1970-01-01T00:00:00'");
+  EXPECT_EQ(debezium_into("datetime(3)", "1700000000123", {.same_scales = true}), "'2023-11-14T22:13:20.123'");
   EXPECT_EQ(debezium_into("datetime(4)", "1700000000123400"), "'2023-11-14T22:13:20.1234'");
   EXPECT_EQ(debezium_into("datetime(4)", "1700000000123", {.time_unit = TimeUnit::milliseconds}),
             "'2023-11-14T22:13:20.1230'");
