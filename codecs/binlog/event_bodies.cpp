@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "codecs/binlog/byte_reader.h"
+#include "codecs/text/time_text.h"
 #include "codecs/text/unicode.h"
 #include "model/failure.h"
 #include "model/text.h"
@@ -12,7 +13,6 @@
 namespace millrace {
 namespace {
 
-constexpr int64_t microseconds_per_second = 1'000'000;
 constexpr size_t table_id_size = 6;
 
 void read_plain_header(ByteReader body, TransactionHeader& header, MysqlGtid& gtid) {

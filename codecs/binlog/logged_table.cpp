@@ -9,6 +9,7 @@
 #include "codecs/binlog/cells.h"
 #include "codecs/binlog/labels.h"
 #include "codecs/binlog/table_map.h"
+#include "codecs/ddl/definition.h"
 
 namespace millrace {
 namespace {
@@ -31,14 +32,6 @@ ColumnType as_logged(ColumnType type) {
 ColumnType as_text(ColumnType type) {
   const auto* found = std::ranges::find(string_types, type, &StringType::bytes);
   return found == string_types.end() ? type : found->text;
-}
-
-bool has_labels(ColumnType type) {
-  return type == ColumnType::enumeration || type == ColumnType::set;
-}
-
-bool is_integer(ColumnType type) {
-  return type <= ColumnType::bigint;
 }
 
 bool counts_characters(ColumnType type) {

@@ -57,12 +57,11 @@ MariadbGroup parse_mariadb_group(const Event& event) {
   constexpr uint8_t has_commit_id = 0x02;
   constexpr uint8_t has_xid = 0x40 | 0x80;
   constexpr uint8_t starts_or_rolls_back_alter = 0x02 | 0x08;
-  constexpr size_t server_id_offset = 5;
   ByteReader body(event.body);
   MariadbGroup group;
   group.gtid.sequence = body.u64();
   group.gtid.domain = body.u32();
-  group.gtid.server = ByteReader(event.bytes.substr(server_id_offset)).u32();
+  group.gtid.server = event.server_id;
   const uint8_t flags = body.u8();
   group.standalone = (flags & standalone) != 0;
   if ((flags & has_commit_id) != 0) body.skip(sizeof(uint64_t));

@@ -7,9 +7,9 @@
 
 #include "codecs/binlog/cells.h"
 #include "codecs/formats/binary_json.h"
-#include "codecs/text/json_text.h"
 #include "codecs/text/unicode.h"
 #include "model/failure.h"
+#include "model/padded_copy.h"
 #include "model/text.h"
 
 namespace millrace {
@@ -17,11 +17,6 @@ namespace {
 
 [[noreturn]] void refuse() {
   throw Failure(Fault::blocked, "the server printed a document that is not JSON", "correct the row on the server");
-}
-
-std::string_view copy_of(std::string_view text, Arena& arena) {
-  char* const room = arena.allocate<char>(text.size());
-  return {room, write_text(room, text)};
 }
 
 std::string_view minified(std::string_view text, Arena& arena) {
@@ -66,7 +61,7 @@ void take_string(std::string_view& text, Buffer& bytes) {
     append_document_string(bytes.view(), text.starts_with(':'), out);
   }
   out.append(text);
-  return copy_of(out.view(), arena);
+  return copy_into(arena, out.view());
 }
 
 bool is_json(std::string_view text) {
@@ -81,7 +76,7 @@ bool is_json(std::string_view text) {
 }  // namespace
 
 void set_printed_json(Cell& cell, std::string_view printed, Arena& arena) {
-  std::string_view text = printed.empty() ? copy_of("null", arena) : minified(printed, arena);
+  std::string_view text = printed.empty() ? copy_into(arena, "null") : minified(printed, arena);
   // The server prints bytes that are not UTF-8 as they are, and 5.7 forgets to escape one control character.
   if (text.find('\x1f') != std::string_view::npos || !is_valid_utf8(text)) text = with_strings_respelled(text, arena);
   set_bytes(cell, CellKind::json_text, text);
@@ -89,7 +84,7 @@ void set_printed_json(Cell& cell, std::string_view printed, Arena& arena) {
 
 void set_stored_json(Cell& cell, std::string_view stored, JsonStyle style, Arena& arena) {
   with_printed_json(stored, style,
-                    [&](std::string_view text) { set_bytes(cell, CellKind::json_text, copy_of(text, arena)); });
+                    [&](std::string_view text) { set_bytes(cell, CellKind::json_text, copy_into(arena, text)); });
 }
 
 void set_json_or_text(Cell& cell, std::string_view text, Arena& arena) {

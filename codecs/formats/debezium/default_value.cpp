@@ -6,8 +6,8 @@
 #include "codecs/ddl/lexer.h"
 #include "codecs/ddl/type_parser.h"
 #include "codecs/messages/typed_cell.h"
-#include "codecs/text/json_text.h"
 #include "codecs/text/unicode.h"
+#include "model/padded_copy.h"
 #include "model/text.h"
 
 namespace millrace {
@@ -52,9 +52,8 @@ std::optional<Cell> default_cell(const ColumnDefinition& column, Arena& arena) {
   }
   if (!is_bytes(column.type)) text = valid_utf8(text);
 
-  char* const room = arena.allocate<char>(text.size() + 1);
   Cell cell{};
-  set_bytes(cell, is_bytes(column.type) ? CellKind::binary : CellKind::text, {room, write_text(room, text)});
+  set_bytes(cell, is_bytes(column.type) ? CellKind::binary : CellKind::text, copy_into(arena, text));
   return typed_cell(cell, {.untyped = true}, column, arena);
 }
 
