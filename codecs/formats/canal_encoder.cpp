@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "codecs/formats/cell_writers.h"
-#include "codecs/formats/image_views.h"
 #include "codecs/formats/json_pieces.h"
-#include "codecs/formats/log_facts.h"
 #include "codecs/formats/peer_encoders.h"
 #include "codecs/formats/statement_kind.h"
 #include "codecs/text/digits.h"
 #include "codecs/text/time_text.h"
-#include "model/plan_cache.h"
 
 namespace millrace {
 namespace {
@@ -135,14 +131,9 @@ class CanalTable {
   Literal last_codes_;
 };
 
-class CanalEncoder final : public RecordEncoder {
+class CanalEncoder final : public PeerEncoder<CanalTable> {
  public:
-  explicit CanalEncoder(FormatSettings settings) : settings_(std::move(settings)) {}
-
-  void begin(Batch& batch) override {
-    drop_old_names(batch.decoded.changes);
-    log_.begin(batch);
-  }
+  using PeerEncoder::PeerEncoder;
 
   void encode_columns(const Table& table, const Cell* row, std::span<const uint32_t> columns, Buffer& out) override {
     plan_of(table).plain_rows.append(row, columns, out);
@@ -182,15 +173,6 @@ class CanalEncoder final : public RecordEncoder {
     plan.rows.append(change.before, images_.changed_columns(change), out);
     out.append("]");
   }
-
-  const CanalTable& plan_of(const Table& table) {
-    return plans_.get(table, [&](const Table& version) { return CanalTable(version, settings_); });
-  }
-
-  FormatSettings settings_;
-  PlanCache<CanalTable> plans_;
-  ImageViews images_;
-  LogFacts log_;
 };
 
 }  // namespace

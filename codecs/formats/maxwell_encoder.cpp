@@ -2,19 +2,15 @@
 
 #include <array>
 #include <random>
-#include <utility>
 
 #include "codecs/ddl/names.h"
 #include "codecs/ddl/schema_change.h"
 #include "codecs/formats/cell_writers.h"
 #include "codecs/formats/geometry_text.h"
-#include "codecs/formats/image_views.h"
 #include "codecs/formats/json_pieces.h"
-#include "codecs/formats/log_facts.h"
 #include "codecs/formats/peer_encoders.h"
 #include "codecs/formats/statement_kind.h"
 #include "codecs/text/time_text.h"
-#include "model/plan_cache.h"
 
 namespace millrace {
 namespace {
@@ -106,14 +102,9 @@ struct MaxwellTable {
   Literal opening;
 };
 
-class MaxwellEncoder final : public RecordEncoder {
+class MaxwellEncoder final : public PeerEncoder<MaxwellTable> {
  public:
-  explicit MaxwellEncoder(FormatSettings settings) : settings_(std::move(settings)) {}
-
-  void begin(Batch& batch) override {
-    drop_old_names(batch.decoded.changes);
-    log_.begin(batch);
-  }
+  using PeerEncoder::PeerEncoder;
 
   void encode_columns(const Table& table, const Cell* row, std::span<const uint32_t> columns, Buffer& out) override {
     plan_of(table).rows.append(row, columns, out);
@@ -177,14 +168,6 @@ class MaxwellEncoder final : public RecordEncoder {
                               high >> 16 & 0xFFFF, high & 0xFFF, 0x8000 | low >> 50, low & 0xFFFF'FFFF'FFFF));
   }
 
-  const MaxwellTable& plan_of(const Table& table) {
-    return plans_.get(table, [&](const Table& version) { return MaxwellTable(version, settings_); });
-  }
-
-  FormatSettings settings_;
-  PlanCache<MaxwellTable> plans_;
-  ImageViews images_;
-  LogFacts log_;
   std::mt19937_64 random_{uint64_t{std::random_device()()} << 32 | std::random_device()()};
 };
 

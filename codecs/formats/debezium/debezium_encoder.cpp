@@ -4,17 +4,12 @@
 #include <array>
 #include <numeric>
 #include <optional>
-#include <utility>
 
 #include "codecs/formats/debezium/row_struct.h"
 #include "codecs/formats/debezium/schemas.h"
 #include "codecs/formats/debezium/table_changes.h"
-#include "codecs/formats/image_views.h"
 #include "codecs/formats/json_pieces.h"
-#include "codecs/formats/log_facts.h"
 #include "codecs/formats/peer_encoders.h"
-#include "codecs/formats/statement_kind.h"
-#include "model/plan_cache.h"
 
 namespace millrace {
 namespace {
@@ -75,16 +70,15 @@ struct DebeziumTable {
   std::optional<Literal> key_opening;
 };
 
-class DebeziumEncoder final : public RecordEncoder {
+class DebeziumEncoder final : public PeerEncoder<DebeziumTable> {
  public:
-  explicit DebeziumEncoder(FormatSettings settings) : settings_(std::move(settings)) {}
+  using PeerEncoder::PeerEncoder;
 
   void begin(Batch& batch) override {
     if (settings_.debezium.skips_truncates) {
       std::erase_if(batch.decoded.changes, [](const Change& each) { return each.operation == Operation::truncate; });
     }
-    drop_old_names(batch.decoded.changes);
-    log_.begin(batch);
+    PeerEncoder::begin(batch);
     names_ = nullptr;
     source_opening_ =
         Literal(fmt::format(R"("source":{{"version":"{}","connector":"{}","name":{},"ts_ms":)", debezium_version,
@@ -192,19 +186,11 @@ class DebeziumEncoder final : public RecordEncoder {
     file_ = Literal(fmt::format(R"({},"file":{},"pos":)", has_gtid ? "\"" : "", json_string(names.file)));
   }
 
-  DebeziumTable& plan_of(const Table& table) {
-    return plans_.get(table, [&](const Table& version) { return DebeziumTable(version, settings_); });
-  }
-
   const RowStruct& keys_of(const Table& table) {
     std::optional<RowStruct>& keys = plan_of(table).keys;
     return keys ? *keys : keys.emplace(table, settings_, settings_.debezium.key, false);
   }
 
-  FormatSettings settings_;
-  PlanCache<DebeziumTable> plans_;
-  ImageViews images_;
-  LogFacts log_;
   std::string shard_;
   Literal shard_member_{R"("")"};
 
