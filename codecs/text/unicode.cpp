@@ -112,6 +112,11 @@ std::string valid_utf8(std::string_view text) {
   return is_valid_utf8(text) ? std::string(text) : Utf8Charset().Charset::to_utf8(text);
 }
 
+std::string_view utf8_prefix(std::string_view text, size_t bytes) {
+  while (bytes > 0 && bytes < text.size() && (static_cast<uint8_t>(text[bytes]) & 0xc0) == 0x80) --bytes;
+  return text.substr(0, bytes);
+}
+
 char* write_utf8(char* out, uint32_t point) {
   const auto put = [&out](uint32_t byte) { *out++ = static_cast<char>(byte); };
   const auto put_tail = [&](int shift) { put(0x80 | (point >> shift & 0x3f)); };

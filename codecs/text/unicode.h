@@ -19,6 +19,9 @@ bool is_utf8_but_for_surrogates(std::string_view text);
 /// `text` with `?` for whatever is not UTF-8.
 std::string valid_utf8(std::string_view text);
 
+/// The start of `text`: at most so many bytes, and whole characters.
+std::string_view utf8_prefix(std::string_view text, size_t bytes);
+
 /// Writes a code point that is no surrogate, and returns its end.
 char* write_utf8(char* out, uint32_t point);
 

@@ -73,10 +73,9 @@ std::string discreet_excerpt(const std::string& said, std::span<const std::strin
     const std::string words = with_spaces_for(secret, [](unsigned char c) { return std::isalnum(c) == 0; });
     std::ranges::for_each(split(words, ' '), mask);
   }
-  std::string text = absl::StrReplaceAll(said, masks);
-  size_t end = std::min(text.size(), longest_excerpt);
-  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
-  text = with_spaces_for(text.substr(0, end), [](unsigned char c) { return std::iscntrl(c) != 0; });
+  const std::string masked = absl::StrReplaceAll(said, masks);
+  const std::string text = with_spaces_for(std::string(utf8_prefix(masked, longest_excerpt)),
+                                           [](unsigned char c) { return std::iscntrl(c) != 0; });
   return is_valid_utf8(text) ? std::string(trimmed(text)) : "";
 }
 

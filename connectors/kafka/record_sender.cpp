@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "codecs/text/unicode.h"
 #include "connectors/kafka/context_headers.h"
 #include "connectors/kafka/kafka_packer.h"
 #include "model/text.h"
@@ -25,10 +26,8 @@ KafkaHeaders make_headers(std::string_view mapped, std::string_view stamp) {
 }
 
 std::string shortened(std::string_view key) {
-  size_t end = 200;
-  if (key.size() <= end) return std::string(key);
-  while ((static_cast<uint8_t>(key[end]) & 0xC0U) == 0x80U) --end;
-  return std::string(key.substr(0, end)) + "...";
+  constexpr size_t most_shown = 200;
+  return std::string(utf8_prefix(key, most_shown)) + (key.size() > most_shown ? "..." : "");
 }
 
 }  // namespace

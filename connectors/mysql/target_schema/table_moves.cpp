@@ -6,16 +6,11 @@
 
 #include "codecs/ddl/key_editor.h"
 #include "codecs/ddl/printer.h"
+#include "codecs/text/unicode.h"
 #include "model/log.h"
 
 namespace millrace {
 namespace {
-
-/// At most so many bytes, and whole characters.
-std::string_view start_of(std::string_view text, size_t bytes) {
-  while (bytes < text.size() && (static_cast<unsigned char>(text[bytes]) & 0xC0) == 0x80) --bytes;
-  return text.substr(0, bytes);
-}
 
 void add_alter(std::vector<DdlStep>& steps, const TableName& name, const std::vector<std::string>& clauses) {
   if (!clauses.empty())
@@ -95,7 +90,7 @@ void TableMoves::rename(std::vector<DdlStep>& steps) const {
   std::vector<std::string> pairs;
   for (const TableName& name : aside_) {
     const TableName place{own_database_,
-                          fmt::format("{}_{}_{}", start_of(name.table, longest_stem), tag_, pairs.size())};
+                          fmt::format("{}_{}_{}", utf8_prefix(name.table, longest_stem), tag_, pairs.size())};
     pairs.push_back(renaming(name, place));
     log_info(fmt::format("the target's table {} is set aside as {}", name.dotted(), place.dotted()));
   }
