@@ -171,10 +171,9 @@ void restore_entry(std::string_view key, const std::string& text, Catalog& catal
   if (key.starts_with(database_prefix)) {
     catalog.put_database(std::string(key.substr(database_prefix.size())), value.at("collation").get<std::string>());
   } else {
-    const Json name = parse_stored(key.substr(table_prefix.size()));
     auto definition = value.get<TableDefinition>();
     check_restored(definition);
-    catalog.put({name.at(0), name.at(1)}, std::move(definition));
+    catalog.put(table_of_entry(table_prefix, key), std::move(definition));
   }
 }
 
@@ -196,7 +195,7 @@ EntryChanges take_catalog_changes(Catalog& catalog) {
   const Catalog::Touched touched = catalog.take_touched();
   EntryChanges changes;
   for (const TableName& name : touched.tables) {
-    auto& entry = changes[std::string(table_prefix) + Json::array({name.database, name.table}).dump()];
+    auto& entry = changes[table_entry_key(table_prefix, name)];
     if (const DefinitionPtr definition = catalog.find(name)) entry = stored(*definition);
   }
   for (const std::string& name : touched.databases) {

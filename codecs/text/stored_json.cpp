@@ -22,4 +22,13 @@ void require_stored(bool plausible) {
   if (!plausible) throw nlohmann::json::other_error::create(0, "no release stores such a value", nullptr);
 }
 
+std::string table_entry_key(std::string_view prefix, const TableName& name) {
+  return std::string(prefix) + nlohmann::json::array({name.database, name.table}).dump();
+}
+
+TableName table_of_entry(std::string_view prefix, std::string_view key) {
+  const nlohmann::json name = parse_stored(key.substr(prefix.size()));
+  return {name.at(0), name.at(1)};
+}
+
 }  // namespace millrace

@@ -17,10 +17,6 @@ constexpr std::string_view table_keys = "copy/";
 constexpr const char* done = "done";
 constexpr const char* left_out = "left out";
 
-std::string key_of(const TableName& name) {
-  return std::string(table_keys) + Json::array({name.database, name.table}).dump();
-}
-
 [[noreturn]] void throw_damaged_entry(const std::string& key) {
   throw Failure(Fault::blocked, "the stored progress " + key + " is damaged", "restore the job's state");
 }
@@ -40,8 +36,7 @@ CopyMarks::CopyMarks(const Entries& entries) : automatic_(entries.contains(autom
   for (const auto& [key, value] : entries) {
     if (!key.starts_with(table_keys)) continue;
     try {
-      const Json parts = parse_stored(key.substr(table_keys.size()));
-      const TableName name{parts.at(0), parts.at(1)};
+      const TableName name = table_of_entry(table_keys, key);
       if (value == done) {
         finished_.insert(name);
       } else if (value == left_out) {
@@ -63,7 +58,7 @@ void CopyMarks::make_automatic() {
 void CopyMarks::put(const TableName& name, const CopyMark& mark) {
   // Some frontier must be there, since a transaction that is delivered in parts is counted by whether one is.
   const KeyValue frontier = mark.secret ? KeyValue(mark.frontier.size(), "00") : mark.frontier;
-  changes_[key_of(name)] =
+  changes_[table_entry_key(table_keys, name)] =
       Json{{"again", mark.again || mark.secret}, {"frontier", frontier}, {"key", mark.key}, {"rows", mark.rows}}.dump();
   unfinished_[name] = mark;
   finished_.erase(name);
@@ -74,12 +69,12 @@ void CopyMarks::finish(const TableName& name) {
     forget(name);
     return;
   }
-  if (finished_.insert(name).second) changes_[key_of(name)] = done;
+  if (finished_.insert(name).second) changes_[table_entry_key(table_keys, name)] = done;
   unfinished_.erase(name);
 }
 
 void CopyMarks::forget(const TableName& name) {
-  if (knows(name)) changes_[key_of(name)] = std::nullopt;
+  if (knows(name)) changes_[table_entry_key(table_keys, name)] = std::nullopt;
   finished_.erase(name);
   unfinished_.erase(name);
 }
@@ -87,7 +82,7 @@ void CopyMarks::forget(const TableName& name) {
 void CopyMarks::leave_out(const TableName& name) {
   forget(name);
   left_out_.insert(name);
-  changes_[key_of(name)] = left_out;
+  changes_[table_entry_key(table_keys, name)] = left_out;
 }
 
 EntryChanges CopyMarks::take_changes() {

@@ -26,15 +26,6 @@ constexpr const char* start_key = "first start";
 constexpr const char* plan_key = "ddl";
 constexpr const char* progress_key = "ddl step";
 
-std::string key_of(std::string_view prefix, const TableName& name) {
-  return std::string(prefix) + Json::array({name.database, name.table}).dump();
-}
-
-TableName name_in(std::string_view key, std::string_view prefix) {
-  const Json name = parse_stored(key.substr(prefix.size()));
-  return {name.at(0), name.at(1)};
-}
-
 std::string stored(Json value) {
   value["v"] = format_version;
   return json_text(value);
@@ -78,7 +69,7 @@ void SchemaNotes::read(const std::string& key, const std::optional<std::string>&
                   "run the version that wrote them, or a newer one");
   }
   if (key.starts_with(table_prefix)) {
-    const TableName source = name_in(key, table_prefix);
+    const TableName source = table_of_entry(table_prefix, key);
     if (const auto old = tables_.extract(source)) sources_[old.mapped().target].erase(source);
     untouched_.erase(source);
     if (!text) return;
@@ -86,8 +77,8 @@ void SchemaNotes::read(const std::string& key, const std::optional<std::string>&
     sources_[note.target].insert(source);
     if (note.untouched) untouched_.insert(source);
   } else if (key.starts_with(indexes_prefix)) {
-    late_indexes_.erase(name_in(key, indexes_prefix));
-    if (text) value.at("indexes").get_to(late_indexes_[name_in(key, indexes_prefix)]);
+    late_indexes_.erase(table_of_entry(indexes_prefix, key));
+    if (text) value.at("indexes").get_to(late_indexes_[table_of_entry(indexes_prefix, key)]);
   } else if (key == plan_key) {
     plan_ = text ? std::optional(plan_in(value)) : std::nullopt;
   } else if (key == progress_key) {
@@ -111,13 +102,13 @@ const std::set<TableName>& SchemaNotes::sources_of(const TableName& target) cons
 }
 
 void SchemaNotes::put_table(EntryChanges& changes, const TableName& source, const std::optional<TableNote>& note) {
-  changes[key_of(table_prefix, source)] = note ? std::optional(stored(*note)) : std::nullopt;
+  changes[table_entry_key(table_prefix, source)] = note ? std::optional(stored(*note)) : std::nullopt;
 }
 
 void SchemaNotes::put_late_indexes(EntryChanges& changes, const TableName& target, const LateIndexes& indexes) {
   Json value;
   for (const auto& [name, text] : indexes) value["indexes"].push_back(Json::array({name, text}));
-  changes[key_of(indexes_prefix, target)] = indexes.empty() ? std::nullopt : std::optional(stored(value));
+  changes[table_entry_key(indexes_prefix, target)] = indexes.empty() ? std::nullopt : std::optional(stored(value));
 }
 
 void SchemaNotes::put_start(EntryChanges& changes, FirstStart start) {
