@@ -27,6 +27,12 @@ uint64_t epoch_of(const FoundMark& found) {
   return found.mark ? found.mark->head.epoch : 0;
 }
 
+/// The same for every run of a lane, which is what lets a new process shut out an old one.
+std::string transactional_id(const KafkaSinkConfig& config, const SinkRequest& request) {
+  return fmt::format("{}-{}-{:08x}", config.transaction_prefix, request.job,
+                     murmur2(MarkKeys(request.job, request.lane).head()));
+}
+
 class KafkaWriter final : public SinkWriter {
  public:
   KafkaWriter(const KafkaSinkConfig& config, LearnedLimits& learned, const SinkRequest& request)
@@ -117,9 +123,7 @@ class KafkaWriter final : public SinkWriter {
   }
 
   void send_mark(const MarkRecord& record) {
-    KafkaHeaders headers(rd_kafka_headers_new(1));
-    add_header(headers, stamp_header, mark_stamp);
-    producer_.send(*marks_, {record.key, record.value ? *record.value : std::string_view(), std::move(headers)});
+    producer_.send(*marks_, {record.key, record.value ? *record.value : std::string_view(), mark_headers()});
   }
 
   /// Runs `work`, and finds out what lies behind the producer's failure.
@@ -174,11 +178,6 @@ class KafkaWriter final : public SinkWriter {
 };
 
 }  // namespace
-
-std::string transactional_id(const KafkaSinkConfig& config, const SinkRequest& request) {
-  return fmt::format("{}-{}-{:08x}", config.transaction_prefix, request.job,
-                     murmur2(MarkKeys(request.job, request.lane).head()));
-}
 
 std::unique_ptr<SinkWriter> open_kafka_writer(const KafkaSinkConfig& config, LearnedLimits& learned,
                                               const SinkRequest& request) {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "connectors/kafka/marks_topic.h"
-#include "connectors/kafka/stamp.h"
 #include "connectors/kafka/topic_template.h"
 #include "model/text.h"
 #include "state/letter_pieces.h"
@@ -34,9 +33,7 @@ void LetterSender::send(std::vector<std::string> letters) {
   const MarkKeys keys(request_->job, request_->lane);
   for (std::string& letter : letters) {
     for_each_piece(std::move(letter), [&](size_t index, std::string_view piece) {
-      KafkaHeaders headers(rd_kafka_headers_new(1));
-      add_header(headers, stamp_header, mark_stamp);
-      producer_->send(*partition_, {keys.entry(std::to_string(index)), piece, std::move(headers)});
+      producer_->send(*partition_, {keys.entry(std::to_string(index)), piece, mark_headers()});
     });
   }
 }

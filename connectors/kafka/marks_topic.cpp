@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "connectors/kafka/client/producer.h"
+#include "connectors/kafka/stamp.h"
 #include "model/log.h"
 #include "model/wait_note.h"
 
@@ -112,6 +113,12 @@ TopicShape marks_topic_shape(int32_t replication_factor) {
                      // Also how long the markers of finished transactions stay.
                      {"delete.retention.ms", "600000"},
                      {"max.message.bytes", "4000000"}}};
+}
+
+KafkaHeaders mark_headers() {
+  KafkaHeaders headers(rd_kafka_headers_new(1));
+  add_header(headers, stamp_header, mark_stamp);
+  return headers;
 }
 
 MarkReader::MarkReader(const KafkaClientConfig& config, std::string topic, const SinkRequest& request)

@@ -19,6 +19,9 @@ namespace millrace {
 
 TopicShape marks_topic_shape(int32_t replication_factor);
 
+/// For a record of a mark or a dead letter, which a Kafka source must not take for a change.
+KafkaHeaders mark_headers();
+
 /// Reads one lane's mark from partition 0 of the marks topic. Creates nothing, and joins no consumer group.
 class MarkReader {
  public:

@@ -154,6 +154,11 @@ Failure KafkaClient::failure(std::string_view action, rd_kafka_resp_err_t code, 
   return kafka_failure(action, code, without_secrets(detail == nullptr ? "" : detail)).at("Kafka at " + servers_);
 }
 
+void KafkaClient::throw_unless_transient(std::string_view action, rd_kafka_resp_err_t code) const {
+  Failure found = failure(action, code);
+  if (found.fault() != Fault::transient) throw std::move(found);
+}
+
 std::string KafkaClient::without_secrets(std::string text) const {
   for (const std::string& secret : secrets_) absl::StrReplaceAll({{secret, "[secret]"}}, &text);
   return text;

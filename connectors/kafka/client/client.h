@@ -51,6 +51,8 @@ class KafkaClient {
   void throw_if_refused(std::string_view action);
 
   [[nodiscard]] Failure failure(std::string_view action, rd_kafka_resp_err_t code, const char* detail = nullptr) const;
+  /// Throws that Failure, unless asking again may help.
+  void throw_unless_transient(std::string_view action, rd_kafka_resp_err_t code) const;
 
  private:
   struct Trouble {

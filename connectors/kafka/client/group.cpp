@@ -44,8 +44,7 @@ Offsets KafkaGroup::offsets(const Offsets& partitions) {
     const auto code = rd_kafka_committed(client_.handle(), list.get(), attempt_ms);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return true;
     throw_if_refused(action);
-    Failure failure = client_.failure(action, code);
-    if (failure.fault() != Fault::transient) throw std::move(failure);
+    client_.throw_unless_transient(action, code);
     return false;
   });
   return offsets_in(client_, action, *list);
@@ -70,8 +69,7 @@ void KafkaGroup::commit(const Offsets& offsets) {
 
 void KafkaGroup::throw_if_refused(std::string_view action) {
   while (const KafkaMessage error{rd_kafka_consumer_poll(client_.handle(), 0)}) {
-    Failure failure = client_.failure(action, error->err);
-    if (failure.fault() != Fault::transient) throw std::move(failure);
+    client_.throw_unless_transient(action, error->err);
   }
 }
 

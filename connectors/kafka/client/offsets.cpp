@@ -31,8 +31,7 @@ std::map<TopicPartition, FoundOffset> find_offsets(KafkaClient& client, const Of
         continue;
       }
       // A new topic, or one on a broker that has just started, has no leader for a moment.
-      Failure failure = client.failure(std::string("find offsets in the topic ") + each->topic, each->err);
-      if (failure.fault() != Fault::transient) throw std::move(failure);
+      client.throw_unless_transient(std::string("find offsets in the topic ") + each->topic, each->err);
     }
     return found.size() == wanted.size();
   });

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "connectors/kafka/client/admin.h"
+#include "model/clock.h"
 
 namespace millrace {
 namespace {
@@ -102,7 +103,7 @@ void KafkaProducer::fence() {
 }
 
 void KafkaProducer::begin() {
-  timestamp_ = std::chrono::system_clock::now().time_since_epoch() / 1ms;
+  timestamp_ = milliseconds_now();
   rd_kafka_poll(client_.handle(), 0);
   throw_if_undelivered();
   if (!transactional_ || in_transaction_) return;
