@@ -10,7 +10,7 @@
 #include "connectors/mysql/copy/copy_marks.h"
 #include "connectors/mysql/reverse/cutover_note.h"
 #include "connectors/mysql/schema/table_listing.h"
-#include "connectors/mysql/target/apply_session.h"
+#include "connectors/mysql/target/target_failure.h"
 #include "connectors/mysql/target_schema/schema_notes.h"
 #include "connectors/mysql/verify/pairing.h"
 #include "connectors/mysql/verify/pending_changes.h"

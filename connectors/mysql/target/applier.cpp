@@ -7,6 +7,8 @@
 #include <optional>
 #include <utility>
 
+#include "connectors/mysql/target/target_failure.h"
+
 namespace millrace {
 namespace {
 

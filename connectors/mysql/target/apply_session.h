@@ -106,7 +106,4 @@ class ApplySession {
   bool shared_ = false;
 };
 
-/// The same failure, with what to do about it on a target.
-MysqlFailure as_target_failure(const MysqlFailure& failure);
-
 }  // namespace millrace

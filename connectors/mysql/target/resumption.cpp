@@ -5,7 +5,7 @@
 
 #include "connectors/displacement.h"
 #include "connectors/mysql/reverse/lane_origin.h"
-#include "connectors/mysql/target/apply_session.h"
+#include "connectors/mysql/target/target_failure.h"
 
 namespace millrace {
 

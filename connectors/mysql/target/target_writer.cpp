@@ -10,6 +10,7 @@
 #include "connectors/mysql/target/applier.h"
 #include "connectors/mysql/target/resumption.h"
 #include "connectors/mysql/target/row_routes.h"
+#include "connectors/mysql/target/target_failure.h"
 #include "model/crash_point.h"
 #include "state/lull.h"
 

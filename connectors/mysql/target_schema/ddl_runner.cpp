@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "connectors/mysql/target/apply_session.h"
+#include "connectors/mysql/target/target_failure.h"
 #include "model/crash_point.h"
 #include "model/wait_note.h"
 

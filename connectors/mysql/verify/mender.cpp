@@ -7,6 +7,7 @@
 #include "codecs/ddl/names.h"
 #include "connectors/mysql/target/apply_session.h"
 #include "connectors/mysql/target/row_route.h"
+#include "connectors/mysql/target/target_failure.h"
 
 namespace millrace {
 namespace {
