@@ -96,13 +96,12 @@ BinlogPosition locate_choice(MysqlServer& server, const PositionChoice& choice) 
   if (choice.offsets) {
     throw Failure(Fault::usage, "--offsets is for a Kafka source", "give --gtid, --file and --pos, or --timestamp");
   }
-  std::optional<GtidSet> gtids;
   if (choice.gtids) {
-    gtids = GtidSet::parse(*choice.gtids);
+    const auto gtids = GtidSet::parse(*choice.gtids);
     if (!gtids)
       throw Failure(Fault::usage, "that is not a GTID set", "write UUID:1-5,UUID:1-9, or 0-1-100 for MariaDB");
+    return locate_gtids(server, *gtids);
   }
-  if (gtids) return locate_gtids(server, *gtids);
   if (choice.file) return locate_offset(server, {*choice.file, choice.offset.value_or(BinlogOffset::file_start)});
   return locate_time(server, choice.timestamp.value_or(0));
 }

@@ -136,9 +136,7 @@ Failure missing_table(const TableName& name) {
 }
 
 Failure existing_rows(const std::vector<TableName>& names) {
-  std::vector<std::string> dotted(names.size());
-  std::ranges::transform(names, dotted.begin(), &TableName::dotted);
-  return {Fault::blocked, "the target already has rows in " + some_of(dotted),
+  return {Fault::blocked, "the target already has rows in " + some_tables(names),
           "keep them if this job is a migration's way back, which `millrace cutover` starts; else "
           "empty it, or set data_save_mode = APPEND_DATA to keep the rows or DROP_DATA to remove them"};
 }

@@ -220,11 +220,6 @@ class TargetCheck {
     if (hidden.empty()) return;
     const std::string cause = "the user cannot see whether these have triggers, which would fire twice: ";
     const std::string remedy = "GRANT TRIGGER on them to the target's user";
-    const auto listed = [](const std::set<TableName>& names) {
-      std::vector<std::string> dotted(names.size());
-      std::ranges::transform(names, dotted.begin(), &TableName::dotted);
-      return some_of(dotted);
-    };
     std::set<TableName> others = hidden;
     if (const auto stored = resumes_ ? marks_.read(session_.connection()) : std::nullopt) {
       const SchemaNotes notes(stored->notes, {});
@@ -234,9 +229,9 @@ class TargetCheck {
     }
     // The job makes its tables without triggers.
     if (others.empty() || config_.schema_save_mode == SchemaSaveMode::ignore) {
-      report_.warn("target triggers", cause + listed(hidden), remedy);
+      report_.warn("target triggers", cause + some_tables(hidden), remedy);
     } else {
-      report_.fail("target triggers", cause + listed(others), remedy + ", or set schema_save_mode = IGNORE");
+      report_.fail("target triggers", cause + some_tables(others), remedy + ", or set schema_save_mode = IGNORE");
     }
   }
 
