@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from rig import wait_until
+from rig.letters import letters
 from rig.mirror import assert_same, jdbc, wait_until_same
 from rig.workload import CHURN_TABLE, churn, fill
 
@@ -184,6 +185,31 @@ def test_a_table_that_is_altered_between_two_writes_rounds_no_value(db, target, 
     db.sql(write)
     assert "was altered, and not by the job" in running.finish(5).stderr
     assert target.sql("SELECT id, CONCAT(at) FROM t") == [(1, "09:00:00")]
+
+
+def test_a_shard_that_comes_after_an_alter_does_not_hide_it(db, target, make_job):
+    db.sql("CREATE TABLE a (id INT PRIMARY KEY, at TIME(1)); CREATE TABLE b LIKE a")
+    merging = ("Route", {"rules": [{"from": rf"{db.name}\..*", "table": "t"}]})
+    running = mirror(db, make_job, jdbc(target), transforms=[merging]).start()
+    running.wait_for_log("streaming from")
+    db.sql("INSERT INTO a VALUES (1, '09:00:00')")
+    wait_until(lambda: target.sql("SHOW TABLES") and target.rows("t"), "the first row")
+    target.sql("ALTER TABLE t MODIFY at TIME")
+    db.sql("BEGIN; INSERT INTO a VALUES (2, '10:00:00.5'); INSERT INTO b VALUES (3, '11:00:00'); COMMIT")
+    assert "was altered, and not by the job" in running.finish(5).stderr
+    assert target.sql("SELECT id FROM t") == [(1,)]
+
+
+def test_rows_that_an_alter_makes_the_target_refuse_are_no_dead_letters(db, target, make_job):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    job = mirror(db, make_job, jdbc(target, on_error="dead_letter"))
+    running = job.start()
+    db.sql("INSERT INTO t VALUES (1)")
+    wait_until_same(running, db, target)
+    target.sql("ALTER TABLE t ADD needed INT NOT NULL")
+    db.sql("INSERT INTO t VALUES (2)")
+    assert "was altered, and not by the job" in running.finish(5).stderr
+    assert letters(job) == []
 
 
 def test_a_generated_key_that_the_target_hides_is_no_drift(db, make_mysql, make_job):

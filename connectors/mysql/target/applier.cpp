@@ -146,6 +146,8 @@ void Applier::apply_alone(const RoutedChange& routed) {
       if (!route->has_generated_columns() || std::exchange(manner.lax, true)) break;
     }
   }
+  // The row is not to blame for what an ALTER did.
+  session.require_unaltered(route->target());
   reject_(reported->at(route->describe(*change)).blaming(change->ordinal));
 }
 

@@ -11,6 +11,7 @@
 
 #include "codecs/text/sql_text.h"
 #include "connectors/mysql/schema/shown_tables.h"
+#include "connectors/mysql/target/target_failure.h"
 #include "model/text.h"
 
 namespace millrace {
@@ -129,8 +130,16 @@ void ApplySession::finish(const StatementTerms& terms) {
 
 // Right after the write, the server still has the table open, and the question takes no round trip.
 void ApplySession::confirm(const TargetTable& table) {
-  const auto [name, is_new] = confirmed_.insert(quoted(table.name));
-  if (is_new) add("SHOW CREATE TABLE " + *name, {.shows = &table});
+  if (confirmed_.insert(quoted(table.name)).second) ask_for_definition(table);
+}
+
+void ApplySession::require_unaltered(const TargetTable& table) {
+  ask_for_definition(table);
+  flush();
+}
+
+void ApplySession::ask_for_definition(const TargetTable& table) {
+  add("SHOW CREATE TABLE " + quoted(table.name), {.shows = &table});
 }
 
 void ApplySession::add(std::string_view sql, const Waiting& waiting) {
@@ -166,8 +175,8 @@ void ApplySession::drop_results() {
 
 void ApplySession::check_definition(const TargetTable& table) {
   if (fingerprint_of(connection_.read_rows().at(0).at(1)) == table.fingerprint) return;
-  throw MysqlFailure(
-      0, {Fault::transient, "the target's table " + table.name.dotted() + " was altered, and not by the job"});
+  drop_results();
+  throw altered_outside(table.name);
 }
 
 void ApplySession::check_result(const Waiting& waiting) {

@@ -59,6 +59,8 @@ class ApplySession {
   /// Follows a write to `table`, whose lock then keeps its definition until the commit. If someone has altered it, a
   /// transient MysqlFailure follows. `table` must stay until the next `flush`.
   void confirm(const TargetTable& table);
+  /// The same question at once, and without a lock.
+  void require_unaltered(const TargetTable& table);
   /// Sends what waits, and returns how many rows the last statement found.
   uint64_t flush();
 
@@ -81,6 +83,7 @@ class ApplySession {
   };
 
   void add(std::string_view sql, const Waiting& waiting);
+  void ask_for_definition(const TargetTable& table);
   void check_result(const Waiting& waiting);
   void check_definition(const TargetTable& table);
   void drop_results();

@@ -4,6 +4,7 @@
 
 #include "codecs/ddl/names.h"
 #include "codecs/text/sql_text.h"
+#include "connectors/mysql/target/target_failure.h"
 
 namespace millrace {
 namespace {
@@ -36,8 +37,18 @@ const RowRoute& RowRoutes::of(const Table& incoming) {
   if (!route) {
     route = std::make_unique<const RowRoute>(incoming, schema_->table_for(incoming), place_for(incoming).destination,
                                              config_->key_of(incoming.name), row_aliases_);
+    // Sessions confirm one definition of each table, so all routes to it must go by that.
+    const TargetTable& target = route->target();
+    if (fingerprints_.try_emplace(target.name, target.fingerprint).first->second != target.fingerprint) {
+      throw altered_outside(target.name);
+    }
   }
   return *route;
+}
+
+void RowRoutes::forget() {
+  routes_ = {};
+  fingerprints_.clear();
 }
 
 void RowRoutes::expect(const Table& incoming) {

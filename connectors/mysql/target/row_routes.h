@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "connectors/mysql/target/row_route.h"
@@ -27,7 +28,7 @@ class RowRoutes {
   /// Learns of a table before its rows come.
   void expect(const Table& incoming);
   /// For when the target's definitions may have changed.
-  void forget() { routes_ = {}; }
+  void forget();
 
  private:
   struct Place {
@@ -44,6 +45,7 @@ class RowRoutes {
   TargetSchema* schema_;
   bool row_aliases_;
   std::map<TableName, Place> places_;
+  std::map<TableName, std::string> fingerprints_;
   PlanCache<std::unique_ptr<const RowRoute>> routes_;
 };
 

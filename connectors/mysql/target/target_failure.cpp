@@ -28,4 +28,8 @@ MysqlFailure as_target_failure(const MysqlFailure& failure) {
   }
 }
 
+MysqlFailure altered_outside(const TableName& table) {
+  return {0, {Fault::transient, "the target's table " + table.dotted() + " was altered, and not by the job"}};
+}
+
 }  // namespace millrace
