@@ -66,7 +66,7 @@ def test_a_migration_there_and_back(make_job, old, target):
 @pytest.mark.parametrize("modes", [{}, {"data_save_mode": "DROP_DATA"}, {"schema_save_mode": "RECREATE_SCHEMA"}])
 def test_a_reverse_job_spares_the_live_source_until_the_cutover(make_job, old, target, modes):
     old.sql("INSERT INTO t (v) VALUES (1)")
-    forward = make_job(old.source() | COPY, jdbc(target))
+    forward = make_job(old.source() | COPY, jdbc(target, marks_database=f"{target.name}_marks"))
     assert ": 1 row;" in forward.run().stderr
     back = make_job(target.source() | COPY, jdbc(old, **modes))
     for said in (back.command("check", status=3).stdout, back.run(status=3).stderr):

@@ -16,11 +16,28 @@ namespace millrace {
 namespace {
 
 /// The job, the mark's head and the origin of each lane that writes to `server` and has not been cut over.
-std::vector<MysqlConnection::Row> lanes_into(MysqlServer& server, const std::string& marks_database) {
-  return server.session().query(
+std::vector<MysqlConnection::Row> lanes_in(MysqlSession& server, const std::string& marks_database) try {
+  return server.query(
       fmt::format("SELECT job, head, value FROM {0}.marks JOIN {0}.mark_entries USING (id) WHERE name = '{1}' AND "
                   "head <> '' AND id NOT IN (SELECT id FROM {0}.mark_entries WHERE name = '{2}')",
                   quote_name(marks_database), LaneOrigin::note, cutover_note));
+} catch (const MysqlFailure& failure) {
+  if (failure.fault() == Fault::transient) throw;
+  // The table is another program's, or the user may not read it.
+  return {};
+}
+
+/// The other job may keep its marks in any database. The fourth value of each row names that.
+std::vector<MysqlConnection::Row> lanes_into(MysqlSession& server) {
+  std::vector<MysqlConnection::Row> lanes;
+  for (const auto& found :
+       server.query("SELECT table_schema FROM information_schema.tables WHERE table_name = 'mark_entries'")) {
+    for (MysqlConnection::Row& lane : lanes_in(server, found[0])) {
+      lane.push_back(found[0]);
+      lanes.push_back(std::move(lane));
+    }
+  }
+  return lanes;
 }
 
 /// Whether a table has rows that the lane of `origin` takes to the very table from which this one would fill it.
@@ -43,7 +60,7 @@ bool check_way_back(const MysqlSourceConfig& source, const TargetConfig& target,
                     Report& report) try {
   if (tables.empty() || SchemaParts{.config = &target}.keeps_existing_rows()) return true;
   MysqlSession session(target.endpoint);
-  for (const MysqlConnection::Row& lane : lanes_into(*reach_first(source.endpoints), target.own_database)) {
+  for (const MysqlConnection::Row& lane : lanes_into(reach_first(source.endpoints)->session())) {
     const std::optional<LaneOrigin> origin = LaneOrigin::decode(lane[2]);
     const std::string position = origin ? decode_mark_head(lane[1]).position : "";
     if (position.empty()) continue;
@@ -53,13 +70,13 @@ bool check_way_back(const MysqlSourceConfig& source, const TargetConfig& target,
     report.fail("target", fmt::format("the target is the source of the job {}, which has not been cut over", lane[0]),
                 fmt::format("keep its rows: `millrace cutover` of that job, with --reverse, starts this one; if that "
                             "job is gone for good, delete its row from {}.marks in this job's source",
-                            quote_name(target.own_database)));
+                            quote_name(lane[3])));
     return false;
   }
   return true;
-} catch (const Failure&) {
-  // Most sources have no marks. The other checks tell of a server that fails.
-  return true;
+} catch (const Failure& failure) {
+  report.fail("target", failure.cause(), failure.remedy());
+  return false;
 }
 
 }  // namespace millrace
