@@ -126,13 +126,13 @@ TEST_F(RouteTest, AQueuesDropOfADatabaseGoesOnOrStopsWhereItConcernsTheSink) {
     EXPECT_EQ(dropped(route), Texts{"ddl s. DROP DATABASE s"}) << route;
   }
   for (const char* route :
-       {R"(rules = [{ from = "s.t", table = y.t }])", R"(rules = [{ from = "sx?\..*", table = y.t }])",
+       {R"(rules = [{ from = "s.t", table = y.t }])", R"(rules = [{ from = "sx?[.].*", table = y.t }])",
         R"(unmatched = keep, rules = [{ from = "s.t", table = y.t }])",
         R"(rules = [{ from = "s.t" }, { from = "x.u", table = s.u }])"}) {
     EXPECT_THAT(dropped(route), only("stop", "a record drops the database s")) << route;
   }
   for (const char* route :
-       {R"(rules = [{ from = "x_\d+\.t", table = s.t }])", R"(rules = [{ when { "$.database" = x }, table = y.t }])",
+       {R"(rules = [{ from = "x_[0-9]+[.]t", table = s.t }])", R"(rules = [{ when { "$.database" = x }, table = y.t }])",
         R"(shard_removals = ignore, rules = [{ from = "s.t", table = y.t }])"}) {
     EXPECT_EQ(dropped(route), Texts{}) << route;
   }
