@@ -37,7 +37,7 @@ format() {
 # Runs every check, then fails if any did.
 lint() {
   local status=0
-  need_debian clang-format-19 clang-tidy-22 clang-tools-22 shellcheck
+  need_debian clang-format-19 clang-tidy-22 clang-tools-22 libclang-rt-22-dev shellcheck
   use_python
   find_sources "$@"
   if ((${#shell[@]})); then
