@@ -131,9 +131,9 @@ TEST_F(RouteTest, AQueuesDropOfADatabaseGoesOnOrStopsWhereItConcernsTheSink) {
         R"(rules = [{ from = "s.t" }, { from = "x.u", table = s.u }])"}) {
     EXPECT_THAT(dropped(route), only("stop", "a record drops the database s")) << route;
   }
-  for (const char* route :
-       {R"(rules = [{ from = "x_[0-9]+[.]t", table = s.t }])", R"(rules = [{ when { "$.database" = x }, table = y.t }])",
-        R"(shard_removals = ignore, rules = [{ from = "s.t", table = y.t }])"}) {
+  for (const char* route : {R"(rules = [{ from = "x_[0-9]+[.]t", table = s.t }])",
+                            R"(rules = [{ when { "$.database" = x }, table = y.t }])",
+                            R"(shard_removals = ignore, rules = [{ from = "s.t", table = y.t }])"}) {
     EXPECT_EQ(dropped(route), Texts{}) << route;
   }
 }
