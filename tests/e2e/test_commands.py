@@ -108,13 +108,10 @@ def test_listening_needs_loopback_or_tls(db, make_job, authority):
     assert get(port, "/readyz", context=ssl.create_default_context(cafile=authority.ca_file))[0] == 200
 
 
-def test_a_stalled_sink_stalls_no_other_and_holds_only_its_memory(db, make_job, cleanup):
-    unread, pipe = os.pipe()
-    cleanup.callback(os.close, unread)
-    cleanup.callback(os.close, pipe)
+def test_a_stalled_sink_stalls_no_other_and_holds_only_its_memory(db, make_job, unread_pipe):
     port, megabyte = free_port(), 1 << 20
     job = make_job(db.source(), console(), local_file(), env={"engine": {"memory": "4MiB", "batch_bytes": "128KiB"}})
-    process = job.start("--listen", f"127.0.0.1:{port}", stdout=pipe)
+    process = job.start("--listen", f"127.0.0.1:{port}", stdout=unread_pipe)
     fill(db, "t", 100_000)
     job.wait_for_changes(100_000)
     assert 2 * megabyte <= metric(port, "millrace_in_flight_bytes", "Console") < 2.5 * megabyte

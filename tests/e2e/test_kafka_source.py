@@ -77,7 +77,7 @@ def test_each_way_to_start(kafka, topic, reading):
         ({"start_mode.offsets": {"nohyphen": 1}}, "TOPIC-PARTITION"),
         ({"start_mode.end_timestamp": 1}, "BATCH"),
         ({"topic": "a.*"}, "pattern = true"),
-        ({"topic": "a(", "pattern": True}, "regular expression"),
+        ({"topic": "a(", "pattern": True}, "topic is malformed"),
         ({"is_native": True}, "is_native"),
         ({"ignore_no_leader_partition": True}, "ignore_no_leader_partition"),
         ({"kafka.config": {"isolation.level": "read_uncommitted"}}, "aborted"),

@@ -1,6 +1,7 @@
 """The life of jobs on a lone node."""
 
 import re
+import select
 
 import pytest
 
@@ -174,12 +175,13 @@ def test_a_job_that_was_taken_over_does_not_fight_back(db, target, mirror, node)
     wait_until_same(node.process, db, target)
 
 
-def test_a_deletion_that_a_sink_holds_up_says_so_and_outlasts_a_crash(db, make_job, node):
+def test_a_deletion_that_a_sink_holds_up_says_so_and_outlasts_a_crash(db, make_job, make_node, unread_pipe):
     db.sql(CHURN_TABLE)
-    fill(db, "t", 1)
-    job = make_job(db.source("t") | COPYING, console(**{"log.print.delay.ms": "1h"}))
+    fill(db, "t", 20_000)
+    job, node = make_job(db.source("t") | COPYING, console()), make_node(start=False)
+    node.start(stdout=unread_pipe)
     node.apply(job, wait_for=None)
-    node.process.wait_until(lambda: node.process.stdout)
+    node.process.wait_until(lambda: not select.select([], [unread_pipe], [], 0)[1], "a full pipe")
     assert "yet to stop" in node.api("DELETE", job_path(job.name))["remains"][-1]
     assert "earlier run" in node.apply(job, wait_for=None)["waiting"]
     (left,) = (node.state_dir / "jobs").iterdir()

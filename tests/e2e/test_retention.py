@@ -1,7 +1,6 @@
 """Warnings while a position's binlog file nears its expiry."""
 
 import math
-import os
 import re
 import time
 import urllib.request
@@ -52,13 +51,10 @@ def test_check_warns_of_a_stopped_job(make_mysql, make_job):
     assert "pass" in finding(job)
 
 
-def test_a_stalled_sink_is_warned_of_a_few_times(make_mysql, make_job, cleanup):
-    unread, pipe = os.pipe()
-    cleanup.callback(os.close, unread)
-    cleanup.callback(os.close, pipe)
+def test_a_stalled_sink_is_warned_of_a_few_times(make_mysql, make_job, unread_pipe):
     db, port = make_mysql(options=["--binlog-expire-logs-seconds=8"]).database(), free_port()
     db.sql(CHURN_TABLE)
-    process = make_job(db.source(), console(), local_file()).start("--listen", f"127.0.0.1:{port}", stdout=pipe)
+    process = make_job(db.source(), console(), local_file()).start("--listen", f"127.0.0.1:{port}", stdout=unread_pipe)
     fill(db, "t", 20_000)
     db.sql("FLUSH BINARY LOGS")
     process.wait_for_log("has expired")

@@ -1,6 +1,7 @@
 """The pytest fixtures. A test that stops a server or changes its global state makes its own with a `make_` factory."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,15 @@ def target_mysql() -> Iterator[Mysql]:
 def target(target_mysql: Mysql) -> Iterator[Database]:
     with target_mysql.database() as database:
         yield database
+
+
+@pytest.fixture
+def unread_pipe(cleanup: contextlib.ExitStack) -> int:
+    """A standard output that stalls its writer once it is full."""
+    ends = os.pipe()
+    for end in ends:
+        cleanup.callback(os.close, end)
+    return ends[1]
 
 
 @pytest.fixture

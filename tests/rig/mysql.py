@@ -43,6 +43,8 @@ class Mysql:
     host = LOOPBACK
     username = "cdc"
     password = "cdc-s3cret-Pw"
+    # Shared by all servers, since tests name topics after databases.
+    _database_numbers = itertools.count(1)
 
     def __init__(
         self,
@@ -58,7 +60,6 @@ class Mysql:
         self.data = self.folder / "data"
         self.socket = self.folder / "socket"
         self.starts = 0
-        self._database_numbers = itertools.count(1)
         self._root = Session(self)
         self.sql = self._root.sql
         self.value = self._root.value

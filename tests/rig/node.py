@@ -72,9 +72,13 @@ class Node:
     def token(self) -> str:
         return self.token_file.read_text(encoding="utf-8-sig").strip()
 
-    def start(self, wait: bool = True, wrapper: Sequence[str] = (), executable: Path | None = None) -> Process:
+    def start(
+        self, wait: bool = True, wrapper: Sequence[str] = (), executable: Path | None = None, stdout: int | None = None
+    ) -> Process:
         self.path.write_text(f"node {hocon(self.options)}\n")
-        self.process = millrace(self.folder, "node", self.path, env=self.env, wrapper=wrapper, executable=executable)
+        self.process = millrace(
+            self.folder, "node", self.path, env=self.env, wrapper=wrapper, executable=executable, stdout=stdout
+        )
         self.processes.append(self.process)
         if wait:
             self.process.wait_for_log(" is serving ")
