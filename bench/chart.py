@@ -51,7 +51,7 @@ def drawn(page: str) -> str:
             parts += [_text(24, y, label), f'<rect {size} fill="{_AHEAD if ratio >= 1 else _BEHIND}"/>']
             parts.append(_text(max(end, _EVEN) + 5, y, f"{ratio:g}x"))
     scale = []
-    for power in range(-1, 7):
+    for power in range(-2, 7):
         x = _EVEN + _DOUBLING * power
         scale.append(f'<path d="M{x} 48V{y + 8}" stroke="{"#555" if power == 0 else "#ddd"}"/>')
         scale.append(_text(x, 42, f"{2**power:g}x", ' text-anchor="middle"'))
