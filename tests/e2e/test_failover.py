@@ -186,11 +186,11 @@ def test_a_transaction_that_kafka_has_in_part_is_finished_from_the_replica(make_
     replay(changes_of(kafka.read(topic))).assert_matches(pair.db)
 
 
-@pytest.mark.parametrize("option", ["--binlog-ignore-db=db1", "--binlog-do-db=db2"])
+@pytest.mark.parametrize("option", ["--binlog-ignore-db=hidden", "--binlog-do-db=logged"])
 def test_a_database_that_the_binlog_leaves_out(make_mysql, make_job, option):
     server = make_mysql(options=[option])
-    hidden, logged = server.database(), server.database()
+    hidden, logged = server.database("hidden"), server.database("logged")
     for db in (hidden, logged):
         db.sql(CHURN_TABLE)
-    assert "db1 out of its binlog" in make_job(hidden.source()).run(status=3).stderr
+    assert "hidden out of its binlog" in make_job(hidden.source()).run(status=3).stderr
     make_job(logged.source()).run()
