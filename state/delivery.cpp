@@ -69,6 +69,7 @@ void Delivery::write(const Batch& batch) {
   // Nor does a last batch without changes mean that the source has no more.
   const bool stops = batch.last && progress.source_time == 0 && !has_records;
   source_time_ = resumes || stops ? std::nullopt : std::optional(progress.source_time);
+  source_has_more_ = progress.source_time != 0 || progress.copy.has_value();
   taken_ = Clock::now();
   written_ = true;
   status_->note_batch(progress);
@@ -92,7 +93,16 @@ void Delivery::write(const Batch& batch) {
 }
 
 bool Delivery::can_commit(Clock::time_point now) const {
-  return (uncommitted_ && between_transactions_) || overdue(now);
+  return (uncommitted_ && between_transactions_ && !is_too_soon(now)) || overdue(now);
+}
+
+// A transaction costs Kafka several requests for each partition in it, however few its records.
+bool Delivery::is_too_soon(Clock::time_point now) const {
+  constexpr int writing_per_commit = 8;
+  const auto longest = writer_->longest_transaction();
+  if (!source_has_more_ || !longest) return false;
+  // Most of the sink's limit is left to the source transaction that begins last.
+  return now - opened_ < std::min<Clock::duration>(commit_took_ * writing_per_commit, *longest / 8);
 }
 
 bool Delivery::overdue(Clock::time_point now) const {
@@ -107,7 +117,9 @@ MarkUpdate Delivery::commit(bool last) {
     update_.entries[open_run_key] = open ? std::optional<std::string>("1") : std::nullopt;
   }
   crash_point("lane.before_commit");
+  const auto began = Clock::now();
   writer_->commit(update_, last);
+  commit_took_ = tally_.bytes > 0 ? Clock::now() - began : Clock::duration::zero();
   crash_point("lane.after_commit");
   uncommitted_ = false;
   tables_.commit(update_.entries);

@@ -36,7 +36,8 @@ class Delivery {
   void flush();
   [[nodiscard]] bool uncommitted() const { return uncommitted_; }
   [[nodiscard]] bool has_uncommitted_letters() const { return tally_.dead_letters > 0; }
-  /// Whether something is uncommitted, and either ends with a source transaction or has been open too long.
+  /// Whether something is uncommitted, and either ends with a source transaction or has been open too long. In a
+  /// backlog, a sink that limits its transactions first writes for several times as long as its last commit took.
   [[nodiscard]] bool can_commit(Clock::time_point now) const;
   /// Whether something has been uncommitted for as long as the sink allows.
   [[nodiscard]] bool overdue(Clock::time_point now) const;
@@ -51,6 +52,7 @@ class Delivery {
   SinkRequest with_rejections(SinkRequest request);
   /// Throws unless that change becomes a dead letter.
   void set_aside(const Batch& batch, const Rejection& rejection);
+  [[nodiscard]] bool is_too_soon(Clock::time_point now) const;
 
   /// Empty while the writer opens, which may commit.
   std::optional<LetterKeeper> letters_;
@@ -68,6 +70,9 @@ class Delivery {
   std::optional<int64_t> source_time_;
   Clock::time_point taken_;
   Clock::time_point opened_;
+  /// Zero if the last commit had no records.
+  Clock::duration commit_took_{};
+  bool source_has_more_ = false;
   bool at_least_once_;
   /// The mark has the entry of an open run.
   bool is_open_ = false;

@@ -13,8 +13,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t default_batch_bytes = size_t{512} << 10U;
-/// A longer queue is no faster, since a partition has one batch in flight at a time.
-constexpr size_t default_queue_bytes = size_t{16} << 20U;
+/// With few partitions a longer queue is no faster, since each has one batch in flight at a time.
+constexpr size_t least_queue_bytes = size_t{16} << 20U;
 
 /// A transactional call that has timed out can be resumed. But the library has one slot for the results of all its
 /// steps, and a late one then passes for the next step's. So these calls get time enough to end at once.
@@ -73,7 +73,8 @@ std::chrono::milliseconds transaction_timeout(const KafkaClientConfig& config) {
 KafkaProducer::KafkaProducer(const KafkaClientConfig& config, const std::optional<std::string>& transactional_id,
                              size_t queue_bytes, std::stop_token stop)
     : transactional_(transactional_id.has_value()),
-      queue_limit_(std::min(queue_bytes, config.queue_bytes.value_or(default_queue_bytes))),
+      most_queue_bytes_(std::min(queue_bytes, config.queue_bytes.value_or(SIZE_MAX))),
+      queue_limit_(std::min(most_queue_bytes_, config.queue_bytes.value_or(least_queue_bytes))),
       batch_bytes_(static_cast<size_t>(config.number("batch.size").value_or(default_batch_bytes))),
       patience_{.limit = transaction_timeout(config) + 5s, .grace = std::chrono::milliseconds(commit_attempt_ms)},
       client_(RD_KAFKA_PRODUCER, config, producer_properties(transactional_id), std::move(stop),
@@ -87,6 +88,8 @@ KafkaProducer::~KafkaProducer() {
 
 OutgoingPartition& KafkaProducer::add_partition(const std::string& topic, int32_t index) {
   topics_.push_back(client_.topic(topic));
+  // Emptying the queue takes a request for each partition, however little it holds.
+  queue_limit_ = std::clamp(topics_.size() * batch_bytes_, queue_limit_, most_queue_bytes_);
   return partitions_.emplace_back(OutgoingPartition{.topic = topics_.back().get(), .index = index});
 }
 

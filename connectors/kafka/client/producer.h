@@ -92,6 +92,7 @@ class KafkaProducer {
   [[noreturn]] void fail(std::string_view action, rd_kafka_resp_err_t code, const char* detail);
 
   bool transactional_;
+  size_t most_queue_bytes_;
   size_t queue_limit_;
   size_t batch_bytes_;
   Patience patience_;

@@ -1,6 +1,7 @@
 #include "state/delivery.h"
 
 #include <random>
+#include <thread>
 
 #include "codecs/formats/format.h"
 #include "state/letter_format.h"
@@ -141,6 +142,30 @@ TEST_F(DeliveryTest, CommitsOnlyBetweenTransactionsUnlessOverdue) {
   EXPECT_EQ(delivery.commit(false).head.next_ordinal, 4);
   EXPECT_EQ(target.rows, "123");
   EXPECT_EQ(status.read().committed.total_changes(), 3);
+}
+
+TEST_F(DeliveryTest, SlowCommitsAreSpacedOutOnlyInABacklog) {
+  target.longest_transaction = 80min;
+  target.before_commit = [] { std::this_thread::sleep_for(10ms); };
+  Delivery delivery = open();
+  Batch behind = mapped("1");
+  behind.progress.source_time = 1;
+  const auto before = Delivery::Clock::now();
+  delivery.write(behind);
+  EXPECT_TRUE(delivery.can_commit(Delivery::Clock::now()));
+  delivery.commit(false);
+  delivery.write(behind);
+  EXPECT_FALSE(delivery.can_commit(before + 80ms));
+  EXPECT_TRUE(delivery.can_commit(Delivery::Clock::now() + 10min));
+  EXPECT_TRUE(delivery.can_close());
+
+  target.longest_transaction = 16ms;
+  EXPECT_TRUE(delivery.can_commit(Delivery::Clock::now() + 2ms));
+  target.longest_transaction = std::nullopt;
+  EXPECT_TRUE(delivery.can_commit(before));
+  target.longest_transaction = 80min;
+  delivery.write(mapped("2", 2));
+  EXPECT_TRUE(delivery.can_commit(before));
 }
 
 TEST_F(DeliveryTest, AnIdleSourceCausesNoCommit) {
