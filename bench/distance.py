@@ -6,11 +6,13 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from bench.contenders import millrace_source
+from bench.backlog import Backlog
+from bench.contenders import Debezium, millrace_source
 from bench.loads import Load, Narrow, Oltp
 from bench.measure import Cost, run_measured
 from bench.stage import BROKER_SETUP, Stage, broker, fresh_load, source_server
 from bench.targets import NO_TLS
+from bench.throughput import write_backlog
 from bench.unusual_loads import DdlStorm, Tables
 from rig import Job, Kafka, Process, free_port, program
 from rig.kafka import FrontedKafka
@@ -56,8 +58,8 @@ def _count(job: Job) -> int:
         return sum(not line.startswith(b'{"operation":"ddl"') for line in lines)
 
 
-def _reader(stage: Stage, kafka: Kafka, topic: str) -> Job:
-    return Job(stage.tmpfs, kafka.source(topic), plugin="Kafka", env={"job.mode": "BATCH"})
+def _reader(stage: Stage, kafka: Kafka, topic: str, env: Mapping[str, str] | None = None) -> Job:
+    return Job(stage.tmpfs, kafka.source(topic), plugin="Kafka", env={"job.mode": "BATCH", **(env or {})})
 
 
 def _near_and_far(stage: Stage, load: Load, near_kafka: Kafka, far_kafka: Kafka) -> None:
@@ -103,23 +105,34 @@ def distant(stage: Stage) -> None:
                 _near_and_far(stage, load, near_kafka, far_kafka)
 
 
+def _note_partitions(stage: Stage, count: int, work: str, backlog: Backlog, cost: Cost) -> None:
+    row = {"Partitions": str(count), "Work": work, "Changes/s": f"{backlog.changes / cost.seconds:,.0f}"}
+    row |= {"CPU seconds": f"{cost.cpu_seconds:.2f}", "Peak MB": f"{cost.peak_megabytes:.0f}"}
+    stage.report.figure("Many partitions", row)
+
+
 def partitions(stage: Stage) -> None:
-    """Binlog to a topic of 1 and of 500 partitions, and from there to a file."""
+    """Binlog to a topic of 1 and of 500 partitions, the second beside Debezium, and from there to a file."""
+    many = max(2, stage.scaled(500))
     with broker() as kafka, fresh_load(Narrow) as load:
+        peers = [Debezium(load.db, stage.tmpfs, kafka)] if stage.with_peers else []
         source = millrace_source(load.db) | {"stop.mode": "latest"}
-        writers = {n: Job(stage.tmpfs, source, kafka.sink(f"p{n}")) for n in (1, max(2, stage.scaled(500)))}
-        for count, writer in writers.items():
-            kafka.create_topic(f"p{count}", count)
+        writers = {}
+        for count, memory in ((1, "32MiB"), (many, "32MiB"), (many, "128MiB")):
+            topic, env = f"p{count}-{memory}", {"engine.memory": memory}
+            kafka.create_topic(topic, count)
+            writer = writers[count, memory, topic] = Job(stage.tmpfs, source, kafka.sink(topic), env=env)
             writer.run()
-        changes = load.write(stage.scaled(load.full_size))
-        for count, writer in writers.items():
-            reader = _reader(stage, kafka, f"p{count}")
+        backlog = write_backlog(stage, load)
+        for (count, memory, topic), writer in writers.items():
+            reader = _reader(stage, kafka, topic, {"engine.memory": memory})
             for work, job in (("Writing", writer), ("Reading", reader)):
-                cost = _time(job, "run")
-                row = {"Partitions": str(count), "Work": work, "Changes/s": f"{changes / cost.seconds:,.0f}"}
-                row |= {"CPU seconds": f"{cost.cpu_seconds:.2f}", "Peak MB": f"{cost.peak_megabytes:.0f}"}
-                stage.report.figure("Many partitions", row)
-            assert _count(reader) == changes, "the topic lacks changes"
+                _note_partitions(stage, count, f"{work}, with {memory}", backlog, _time(job, "run"))
+            assert _count(reader) == backlog.changes, "the topic lacks changes"
+        for debezium in peers:
+            kafka.grow_topic(debezium.topic, many)
+            _note_partitions(stage, many, "Debezium, writing", backlog, debezium.run(backlog))
+            debezium.check(backlog)
 
 
 BENCHMARKS: dict[str, Callable[[Stage], None]] = {"distant": distant, "partitions": partitions}
