@@ -15,7 +15,8 @@ KafkaProperties consumer_properties(const KafkaClientConfig& config, const Kafka
   // What is fetched is compressed, and grows severalfold in the queue. A larger batch still comes, alone.
   const auto fetch_bytes = static_cast<size_t>(
       config.number("fetch.max.bytes").value_or(std::clamp<size_t>(memory / 8, least_fetch, size_t{32} << 20U)));
-  const size_t partition_bytes = std::max(fetch_bytes / std::max<size_t>(partitions, 1), least_fetch);
+  // A fetch brings only one batch that is over its partition's limit, so more memory must raise that too.
+  const size_t partition_bytes = std::max({fetch_bytes / std::max<size_t>(partitions, 1), memory / 512, least_fetch});
   return {
       {"isolation.level", "read_committed"},
       {"auto.offset.reset", "error"},
