@@ -59,8 +59,8 @@ PLANTED_FAULTS = {
     ),
     "commit-inside-a-transaction": PlantedFault(
         "state/delivery.cpp",
-        "(uncommitted_ && between_transactions_) || overdue(now)",
-        "uncommitted_ || overdue(now)",
+        "uncommitted_ && between_transactions_ &&",
+        "uncommitted_ &&",
         "test_mirror_random.py::test_the_total_of_transfers_never_varies",
     ),
     "ddl-step-repeated": PlantedFault(
